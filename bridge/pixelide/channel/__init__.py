@@ -1,0 +1,1 @@
+"""The websocket protocol's two ends."""

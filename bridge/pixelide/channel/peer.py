@@ -1,0 +1,75 @@
+"""The calling end of one websocket."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+from websockets.asyncio.connection import Connection
+from websockets.exceptions import ConnectionClosed
+from websockets.frames import CloseCode
+
+from pixelide.channel.replies import Replies
+from pixelide.models.errors import ChannelError
+from pixelide.models.messages import (
+    MAX_MESSAGE_BYTES,
+    VERSION,
+    Call,
+    Hello,
+    Incoming,
+    Notice,
+    Response,
+    Result,
+    encode_request,
+)
+from pixelide.models.state import IdeEvent
+
+# No pings: a caller may think for as long as it likes with its event loop blocked.
+SOCKET_OPTIONS: dict[str, Any] = {"compression": None, "max_size": MAX_MESSAGE_BYTES, "ping_interval": None}
+
+_incoming: TypeAdapter[Incoming] = TypeAdapter(Incoming)
+
+
+class Peer:
+    def __init__(self, socket: Connection, name: str) -> None:
+        self._socket = socket
+        self._name = name
+        self._replies: Replies[Response] = Replies(name)
+
+    async def greeted(self) -> None:
+        """Wait for the first message, which must be a hello in our version."""
+        try:
+            version = Hello.model_validate_json(await self._socket.recv()).version
+        except (ValidationError, ConnectionClosed):
+            raise ChannelError(f"{self._name} did not introduce itself.") from None
+        if version != VERSION:
+            raise ChannelError(
+                f"{self._name} speaks protocol {version}, but this is {VERSION}. Use one release for both."
+            )
+
+    async def listen(self, on_event: Callable[[IdeEvent], None] = lambda _: None) -> None:
+        """Take in messages until the socket closes. A malformed one closes it."""
+        try:
+            async for data in self._socket:
+                match _incoming.validate_json(data):
+                    case Response() as response:
+                        self._replies.deliver(response.id, response)
+                    case Notice(event=event):
+                        on_event(event)
+        except ValidationError:
+            await self._socket.close(CloseCode.INVALID_DATA)
+        except ConnectionClosed:
+            pass
+        finally:
+            self._replies.close()
+
+    async def call(self, call: Call[Result], timeout: float | None) -> Result:
+        async def send(number: int) -> None:
+            with suppress(ConnectionClosed):  # `listen` reports it.
+                await self._socket.send(encode_request(number, call))
+
+        return (await self._replies.ask(send, timeout)).answering(call)
+
+    def drop(self) -> None:
+        self._replies.close()
+        self._socket.transport.abort()

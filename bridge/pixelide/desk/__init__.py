@@ -1,0 +1,1 @@
+"""The screen, keyboard, pointer and browser."""

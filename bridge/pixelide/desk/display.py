@@ -1,0 +1,118 @@
+"""An Xvfb server, and the bridge's connections to it."""
+
+import asyncio
+import ctypes
+import threading
+from typing import Any, Self
+from unittest.mock import patch
+
+import numpy as np
+from PIL import Image
+
+from pixelide.models.errors import DeskError
+from pixelide.models.options import Size
+from pixelide.models.results import Pixels
+from pixelide.sandbox.base import DeskSandbox, Process
+
+NAME = ":0"
+_SOCKET = "/tmp/.X11-unix/X0"
+_connecting = threading.Lock()
+
+
+def _capture_over(fd: int) -> Any:
+    """mss finds a display only by its number on the host, which ours lacks, so hand it the open socket."""
+    import mss
+    from mss.linux.xcb import LIB, initialize
+
+    with _connecting:
+        initialize()
+        connect = LIB.xcb.xcb_connect_to_fd
+        connect.argtypes, connect.restype = [ctypes.c_int, ctypes.c_void_p], LIB.xcb.xcb_connect.restype
+        with patch.object(LIB.xcb, "xcb_connect", lambda *_: connect(fd, None)):
+            return mss.MSS(display=NAME)
+
+
+class Display:
+    def __init__(self, desk: DeskSandbox, server: Process, size: Size) -> None:
+        import xcffib
+        import xcffib.xproto
+        import xcffib.xtest
+
+        self.size = size
+        self._server = server
+        # xcffib generates its bindings without types.
+        self._x: Any = xcffib.Connection(fd=desk.connect(_SOCKET).detach())  # type: ignore[no-untyped-call]
+        self._xtest = self._x(xcffib.xtest.key)
+        self._root = self._x.get_setup().roots[0].root
+        self._capture = _capture_over(desk.connect(_SOCKET).detach())
+        # A key held from one step to the next would otherwise repeat for as long as the agent thinks.
+        self._x.core.ChangeKeyboardControl(xcffib.xproto.KB.AutoRepeatMode, [0])
+
+    @classmethod
+    async def start(cls, desk: DeskSandbox, size: Size) -> Self:
+        # Chromium will not make a window exactly as large as the screen, so the screen has a pixel to spare.
+        screen = f"{size[0] + 1}x{size[1] + 1}x24"
+        # Abstract sockets belong to the network, which the workspace shares.
+        only_file_socket = ["-nolisten", "tcp", "-nolisten", "local"]
+        options = ["-displayfd", "1", "-noreset", "-s", "0", "-dpi", "96", "-extension", "GLX"]
+        server = await desk.spawn(["Xvfb", NAME, "-screen", "0", screen, *only_file_socket, *options])
+        if not await asyncio.wait_for(server.stdout.readline(), 60):
+            raise DeskError(f"Xvfb did not start: {server.stderr} Run `pixelide doctor`.")
+        return cls(desk, server, size)
+
+    def require_alive(self) -> None:
+        if not self._server.running or self._x.has_error():
+            raise DeskError("The X server died. Reset the environment.")
+
+    def inject(self, kind: int, detail: int = 0, x: int = 0, y: int = 0) -> None:
+        """Queue an input event through XTEST."""
+        self._xtest.FakeInput(kind, detail, 0, self._root, x, y, 0)
+
+    def send_key_release(self, keycode: int, state: int) -> None:
+        """Hand the focused window a release that no press came before, and flush everything queued."""
+        from xcffib.xproto import EventMask, KeyReleaseEvent
+
+        window: Any = self._x.core.GetInputFocus().reply().focus
+        release: Any = KeyReleaseEvent
+        event = release.synthetic(keycode, 0, self._root, window, 0, 0, 0, 0, 0, state, True)
+        self._x.core.SendEvent(False, window, EventMask.KeyRelease, event.pack())
+        self._x.flush()
+
+    def focus_browser(self) -> bool:
+        """Give the keyboard to the first full-size window, as a window manager would. False if there is none."""
+        core = self._x.core
+        for window in core.QueryTree(self._root).reply().children:
+            shown = core.GetWindowAttributes(window).reply().map_state == 2
+            if shown and core.GetGeometry(window).reply().width >= self.size[0]:
+                core.SetInputFocus(1, window, 0)
+                self._x.flush()
+                return True
+        return False
+
+    def pointer(self) -> tuple[int, int, int]:
+        """The pointer's position, and the mask of modifiers and buttons that are down."""
+        reply = self._x.core.QueryPointer(self._root).reply()
+        return reply.root_x, reply.root_y, reply.mask
+
+    def keymap(self) -> dict[int, list[int]]:
+        setup = self._x.get_setup()
+        keycodes = range(setup.min_keycode, setup.max_keycode + 1)
+        reply = self._x.core.GetKeyboardMapping(keycodes.start, len(keycodes)).reply()
+        keysyms, width = list(reply.keysyms), reply.keysyms_per_keycode
+        return {keycode: keysyms[row * width : (row + 1) * width] for row, keycode in enumerate(keycodes)}
+
+    def bind_key(self, keycode: int, keysym: int) -> None:
+        # Given once, a capital letter would be split into a lower and an upper case.
+        self._x.core.ChangeKeyboardMapping(1, keycode, 2, [keysym, keysym])
+
+    def corner(self) -> tuple[int, ...]:
+        """The colour of the top left pixel."""
+        return tuple(self._capture.grab((0, 0, 1, 1)).raw[:3])
+
+    def capture(self) -> Pixels:
+        raw = self._capture.grab((0, 0, *self.size)).raw
+        return np.array(Image.frombuffer("RGB", self.size, raw, "raw", "BGRX", 0, 1))
+
+    def close(self) -> None:
+        self._x.disconnect()
+        self._capture.close()

@@ -1,0 +1,1 @@
+"""The environment: an async core, and a Gymnasium face for it."""

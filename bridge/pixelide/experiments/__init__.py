@@ -1,0 +1,1 @@
+"""Many episodes as one job."""

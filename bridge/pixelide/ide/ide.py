@@ -1,0 +1,153 @@
+"""One running IDE: its parts, their start, and their recovery."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from contextlib import AsyncExitStack, suppress
+from typing import Self
+
+from pixelide.channel.host import HostChannel
+from pixelide.channel.replies import Gone
+from pixelide.desk.browser import Browser
+from pixelide.desk.display import Display
+from pixelide.desk.keyboard import TOKENS, Keyboard
+from pixelide.desk.pointer import Pointer
+from pixelide.ide import server
+from pixelide.ide.settings import Settings, settings_file
+from pixelide.models.errors import ChannelError, Error, SandboxError
+from pixelide.models.files import Entry
+from pixelide.models.messages import AwaitReceipt, AwaitRest, Call, OpenFiles, Result
+from pixelide.models.options import Size
+from pixelide.sandbox.base import WORK_ROOT, DeskSandbox, Process, Site
+from pixelide.sandbox.transfer import put_files
+
+START_TIMEOUT = 120
+_ANSWER_TIMEOUT = 20
+_RECONNECT_TIMEOUT = 20
+_RECEIPT_RETRY = 0.1
+_RECEIPT_PATIENCE = 5
+
+
+class Wrecked(Error):
+    """The workspace is in a state in which VS Code cannot start."""
+
+
+class Ide:
+    """A call that raises `Gone` is mended by `until_ready`; any other `ChannelError`, by `recover`."""
+
+    display: Display
+    keyboard: Keyboard
+    pointer: Pointer
+    browser: Browser
+    channel: HostChannel
+    _desk: DeskSandbox
+    _server: Process
+
+    def __init__(self, site: Site, zoom_level: float) -> None:
+        self._workspace = site.workspace
+        self._zoom_level = zoom_level
+        self._token = 0
+        self._url = ""
+        self.page_loads = 0
+
+    @classmethod
+    async def boot(cls, site: Site, size: Size, zoom_level: float, cleanup: AsyncExitStack) -> Self:
+        """Start every part. This knows no task."""
+        self = cls(site, zoom_level)
+        self.channel = await HostChannel.serve(site.workspace.listen("channel"))
+        cleanup.push_async_callback(self.channel.close)
+        starting = asyncio.create_task(server.start_server(self._workspace, START_TIMEOUT))
+        try:
+            self._desk = await site.add_desk()
+            self.display = await Display.start(self._desk, size)
+            cleanup.callback(self.display.close)
+            self.keyboard = Keyboard(self.display, self.delivered)
+            self.pointer = Pointer(self.display)
+            self.pointer.move((0, 0))
+            await self._start_browser()
+            cleanup.callback(lambda: self.browser.devtools.close())
+            self._server = await starting
+        finally:
+            starting.cancel()
+            await asyncio.gather(starting, return_exceptions=True)
+        return self
+
+    async def load(self, settings: Settings, paths: Sequence[str]) -> None:
+        """Open the workspace folder, once the task's files are in it."""
+        await put_files(self._workspace, server.USER_DATA, {"User/settings.json": Entry(settings_file(settings))})
+        await self._open_window(paths, START_TIMEOUT)
+
+    async def _start_browser(self) -> None:
+        self.browser = await Browser.start(self._desk, self.display.size, self._zoom_level, self._on_navigated)
+
+    def _on_navigated(self, url: str) -> None:
+        self._url = url
+        self.page_loads += 1
+        self.channel.drop_connections()
+
+    async def _open_window(self, paths: Sequence[str], timeout: float) -> None:
+        await self.browser.navigate(f"{server.URL}?folder={WORK_ROOT}")
+        await self.until_ready(timeout)
+        await self.host(OpenFiles(paths=[path if path[0] == "/" else f"{WORK_ROOT}/{path}" for path in paths]))
+
+    async def probe(self, call: Call[Result], *, extra: float = 0) -> Result:
+        return await self.browser.call(call, _ANSWER_TIMEOUT + extra)
+
+    async def host(self, call: Call[Result], *, extra: float = 0) -> Result:
+        return await self.channel.call(call, _ANSWER_TIMEOUT + extra)
+
+    def _require_parts(self) -> None:
+        self.display.require_alive()
+        if not self.browser.alive:
+            raise ChannelError("The browser's page closed or crashed.")
+        if not self._server.running:
+            raise ChannelError(f"code-server stopped. {self._server.stderr[-600:]}")
+
+    @property
+    def healthy(self) -> bool:
+        self.display.require_alive()
+        return self.browser.alive and self._server.running and self.channel.connected
+
+    async def until_ready(self, timeout: float = _RECONNECT_TIMEOUT) -> None:
+        """Wait for a window that is loading, as after Reload Window, and for its extension host."""
+        deadline = time.monotonic() + timeout
+        while time.monotonic() < deadline:
+            self._require_parts()
+            with suppress(Gone):
+                if self.channel.connected and (await self.probe(AwaitRest(seconds=0))).loaded:
+                    self.display.focus_browser()
+                    return
+            if not self._url.startswith((server.URL, "data:")) and self._url:
+                raise ChannelError("The browser left the IDE.")
+            await asyncio.sleep(0.02)
+        raise ChannelError(f"VS Code was not ready within {timeout:.0f} s. Run `pixelide doctor`.")
+
+    async def delivered(self) -> bool:
+        """Wait until the page has handled all input so far. False if something else took the keyboard."""
+        self._token = (self._token + 1) % TOKENS
+        inputs, progressed = -1, time.monotonic()
+        while time.monotonic() - progressed < _RECEIPT_PATIENCE:
+            self.keyboard.send_marker(self._token)
+            receipt = await self.probe(AwaitReceipt(token=self._token, seconds=_RECEIPT_RETRY))
+            if receipt.received:
+                return True
+            if receipt.inputs != inputs:
+                inputs, progressed = receipt.inputs, time.monotonic()
+            self.display.focus_browser()
+        return False
+
+    async def recover(self, paths: Sequence[str]) -> None:
+        """Restart the browser, and the server too if need be. Files stay; `paths` get their tabs back."""
+        self.display.require_alive()
+        self.keyboard.release_all()
+        for restart_server in (True,) if not self._server.running else (False, True):
+            await self.browser.close()
+            await self._start_browser()
+            try:
+                if restart_server:
+                    await self._server.kill()
+                    self._server = await server.start_server(self._workspace, _RECONNECT_TIMEOUT)
+                return await self._open_window(paths, _RECONNECT_TIMEOUT * 2)
+            except (ChannelError, SandboxError) as error:
+                failure = error
+        raise Wrecked(f"VS Code stopped and could not be restarted. {failure}")

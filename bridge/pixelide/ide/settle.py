@@ -1,0 +1,85 @@
+"""Waiting until the IDE has done what an input set off, and that is on the screen."""
+
+import asyncio
+import time
+from dataclasses import dataclass
+
+from pixelide.channel.replies import Gone
+from pixelide.ide.ide import Ide
+from pixelide.models.messages import AwaitHost, AwaitRest, GetActivity, GetDocuments, Look, Page
+from pixelide.models.results import Pixels
+from pixelide.models.state import EditorState, Element
+
+# The probe paints the top left corner one of these greys. Seeing it proves that the frame is current.
+_BEACONS = range(40, 72)
+_BEACON_SIDE = 3
+_PAINT_TIMEOUT = 5
+
+
+@dataclass(frozen=True)
+class View:
+    """The IDE at one moment, in screen pixels. It is settled if nothing was still being waited for."""
+
+    frame: Pixels
+    elements: list[Element]
+    editor: EditorState
+    waiting_for: list[str]
+
+
+class Settler:
+    def __init__(self, ide: Ide, timeout: float) -> None:
+        self._ide = ide
+        self._timeout = timeout
+        self._beacon = 0
+
+    async def settle(self) -> list[str]:
+        """Wait for the IDE to rest. Returns what it was still doing at the deadline."""
+        return (await self._rest(self._timeout, elements=False, capture=False))[0]
+
+    async def view(self, *, elements: bool, timeout: float | None = None) -> View:
+        waiting_for, view = await self._rest(timeout or self._timeout, elements=elements, capture=True)
+        assert view is not None
+        return View(view.frame, view.elements, view.editor, waiting_for)
+
+    async def _rest(self, timeout: float, *, elements: bool, capture: bool) -> tuple[list[str], View | None]:
+        ide = self._ide
+        deadline = time.monotonic() + timeout
+        for _ in range(5):
+            try:
+                while True:
+                    rest = await ide.probe(AwaitRest(seconds=deadline - time.monotonic()), extra=timeout)
+                    if not rest.loaded:
+                        raise Gone("The window is loading.")
+                    busy = await ide.host(AwaitHost(seconds=deadline - time.monotonic()), extra=timeout)
+                    page, shown = await self._present(elements)
+                    view = await self._capture(page) if capture else None
+                    waiting_for = [*rest.busy, *busy, *([] if shown else ["the screen to be drawn"])]
+                    if waiting_for or await ide.probe(GetActivity()) == rest.activity:
+                        return waiting_for, view
+                    if time.monotonic() > deadline:
+                        return ["the page to stop changing"], view
+            except Gone:
+                await ide.until_ready()
+                deadline = time.monotonic() + timeout
+        raise Gone("The window keeps reloading.")
+
+    async def _present(self, elements: bool) -> tuple[Page, bool]:
+        """Read the page, and wait until the display shows it as it was read."""
+        self._beacon += 1
+        grey = _BEACONS[self._beacon % len(_BEACONS)]
+        page = await self._ide.probe(Look(beacon=grey, elements=elements))
+        deadline = time.monotonic() + _PAINT_TIMEOUT
+        while not (shown := self._ide.display.corner() == (grey,) * 3) and time.monotonic() < deadline:
+            await asyncio.sleep(0.002)
+        return page, shown
+
+    async def _capture(self, page: Page) -> View:
+        documents = await self._ide.host(GetDocuments())
+        editor = EditorState(**dict(documents), focus=page.focus, terminal=page.terminal)
+        return View(self.frame(), page.elements, editor, [])
+
+    def frame(self) -> Pixels:
+        """The screen as it is now, with the beacon painted over in the colour beside it."""
+        frame = self._ide.display.capture()
+        frame[:_BEACON_SIDE, :_BEACON_SIDE] = frame[:_BEACON_SIDE, _BEACON_SIDE, None]
+        return frame

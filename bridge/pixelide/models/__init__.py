@@ -1,0 +1,1 @@
+"""Data that every layer shares: actions, observations, messages and errors."""

@@ -1,0 +1,189 @@
+"""The protocol between the bridge and the extension. The TypeScript types are generated from this file."""
+
+import json
+from functools import cache
+from typing import Annotated, Any, Final, Generic, Literal, TypeVar
+
+from pydantic import BaseModel, Field, JsonValue, TypeAdapter, ValidationError
+
+from pixelide.models.errors import ChannelError, UsageError, explain
+from pixelide.models.state import Command, Documents, Element, Focus, IdeEvent, Name, Report, Text
+
+VERSION: Final = 1
+MAX_MESSAGE_BYTES = 32 * 2**20
+
+Result = TypeVar("Result")
+
+
+class Call(BaseModel, Generic[Result], frozen=True, extra="forbid"):
+    """A method with its arguments. The type parameter is what the other end answers."""
+
+    method: str
+
+    @classmethod
+    def result_type(cls) -> Any:
+        return cls.__mro__[1].__pydantic_generic_metadata__["args"][0]  # type: ignore[attr-defined]
+
+
+class Hello(Report, frozen=True):
+    kind: Literal["hello"] = "hello"
+    version: int = VERSION
+
+
+class Request(Report, frozen=True):
+    kind: Literal["request"] = "request"
+    id: int
+    call: dict[str, Any]
+
+
+def encode_request(number: int, call: Call[Any]) -> str:
+    # ASCII, so that even text which is not valid Unicode reaches the end that will refuse it.
+    return json.dumps(Request(id=number, call=call.model_dump()).model_dump())
+
+
+class Refusal(UsageError):
+    """The other end understood a call and answered with an error."""
+
+
+class Response(Report, frozen=True):
+    kind: Literal["response"] = "response"
+    id: int
+    result: Any = None
+    error: Name | None = None
+
+    def answering(self, call: Call[Result]) -> Result:
+        if self.error is not None:
+            raise Refusal(self.error)
+        try:
+            result: Result = _result_adapter(type(call)).validate_python(self.result)
+        except ValidationError as error:
+            raise ChannelError(f"The answer to {call.method} is malformed. {explain(error)}") from None
+        return result
+
+
+@cache
+def _result_adapter(call: type[Call[Any]]) -> TypeAdapter[Any]:
+    return TypeAdapter(call.result_type())
+
+
+class Notice(Report, frozen=True):
+    kind: Literal["notice"] = "notice"
+    event: IdeEvent
+
+
+Incoming = Annotated[Hello | Response | Notice, Field(discriminator="kind")]
+
+# Calls to the host half, which runs in VS Code's extension host.
+
+
+class GetDocuments(Call[Documents], frozen=True):
+    method: Literal["documents"] = "documents"
+
+
+class AwaitHost(Call[list[Name]], frozen=True):
+    """Wait for the host's work to end. Answers with what is still going on after `seconds`."""
+
+    method: Literal["await_host"] = "await_host"
+    seconds: float
+
+
+class OpenFiles(Call[None], frozen=True):
+    """Give each file a tab, and focus the first."""
+
+    method: Literal["open"] = "open"
+    paths: list[str]
+
+
+class ListCommands(Call[list[Command]], frozen=True):
+    method: Literal["commands"] = "commands"
+
+
+class RunCommand(Call[None], frozen=True):
+    """Start a command. One that asks the user something is answered without waiting for them."""
+
+    method: Literal["run_command"] = "run_command"
+    command: str
+    arguments: list[JsonValue]
+
+
+class TypingIsLiteral(Call[bool], frozen=True):
+    """Whether the active editor's settings leave typed text as it is."""
+
+    method: Literal["typing_is_literal"] = "typing_is_literal"
+
+
+class SetLiteralTab(Call[None], frozen=True):
+    """While on, Tab in an editor indents, even with a suggestion or a snippet waiting."""
+
+    method: Literal["literal_tab"] = "literal_tab"
+    on: bool
+
+
+HOST_CALLS = (GetDocuments, AwaitHost, OpenFiles, ListCommands, RunCommand, TypingIsLiteral, SetLiteralTab)
+
+# Calls to the probe, which runs in the workbench page. Coordinates are screen pixels.
+
+
+class Receipt(Report, frozen=True):
+    """`inputs` counts the input events that the page has seen, so it shows progress through a backlog."""
+
+    received: bool
+    inputs: int
+
+
+class AwaitReceipt(Call[Receipt], frozen=True):
+    """Wait for the marker event that the bridge sends after real input."""
+
+    method: Literal["await_receipt"] = "await_receipt"
+    token: int
+    seconds: float
+
+
+class Rest(Report, frozen=True):
+    """`activity` changes whenever anything happens in the page. `loaded` is false while VS Code starts."""
+
+    loaded: bool
+    busy: list[Name]
+    activity: int
+
+
+class AwaitRest(Call[Rest], frozen=True):
+    """Run the page's short timers early and wait for its work to end, for at most `seconds`."""
+
+    method: Literal["await_rest"] = "await_rest"
+    seconds: float
+
+
+class GetActivity(Call[int], frozen=True):
+    method: Literal["activity"] = "activity"
+
+
+class Page(Report, frozen=True):
+    elements: list[Element] = Field(max_length=5000)
+    focus: Focus
+    terminal: Text
+
+
+class Look(Call[Page], frozen=True):
+    """Describe the page, and paint its corner pixel the grey `beacon` to tag the frame that shows it."""
+
+    method: Literal["look"] = "look"
+    beacon: int
+    elements: bool
+
+
+class GetFocus(Call[Focus], frozen=True):
+    method: Literal["focus"] = "focus"
+
+
+class ElementAt(Call[Element | None], frozen=True):
+    method: Literal["element_at"] = "element_at"
+    x: int
+    y: int
+
+
+class GetDom(Call[str], frozen=True):
+    method: Literal["dom"] = "dom"
+
+
+PROBE_CALLS = (AwaitReceipt, AwaitRest, GetActivity, Look, GetFocus, ElementAt, GetDom)

@@ -1,0 +1,69 @@
+"""The settings of an environment, and the modes that it can be in."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, Field, JsonValue, ValidationError, model_validator
+
+from pixelide.models.actions import Action
+from pixelide.models.errors import UsageError, explain, unknown
+
+MODES: dict[str, frozenset[str]] = {
+    "pure": frozenset(
+        {"key", "key_down", "key_up", "type"}
+        | {"click", "move", "drag", "scroll", "mouse_down", "mouse_up", "cursor_position"}
+        | {"screenshot", "wait", "finish"}
+    )
+}
+
+Size = tuple[int, int]
+
+
+class Options(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
+    """Every argument of `Env` but the task. docs/environment.md describes them."""
+
+    mode: str = "pure"
+    marks: bool = False
+    tools: tuple[str, ...] = ()
+    size: tuple[Annotated[int, Field(ge=640, le=3840)], Annotated[int, Field(ge=480, le=2160)]] = (1280, 800)
+    screenshot_size: tuple[Annotated[int, Field(ge=64)], Annotated[int, Field(ge=64)]] | None = None
+    max_steps: Annotated[int, Field(ge=1)] | None = 20
+    max_actions: int = Field(default=20, ge=1)
+    settle_timeout: float = Field(default=3, gt=0, le=120)
+    backend: str | None = None
+    settings: dict[str, JsonValue] | None = None
+    trace: Path | None = None
+
+    @classmethod
+    def checked(cls, arguments: Mapping[str, Any]) -> Self:
+        try:
+            return cls.model_validate(arguments)
+        except ValidationError as error:
+            raise UsageError(f"Invalid environment options. {explain(error, cls.model_fields)}") from None
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.mode not in MODES:
+            raise ValueError(unknown("mode", self.mode, MODES))
+        for tool in self.tools:
+            if tool[:1] not in ("+", "-"):
+                raise ValueError(f"Start the tool {tool!r} with '+' to add it or '-' to remove it.")
+            if tool[1:] not in Action.registry:
+                raise ValueError(unknown("tool", tool[1:], Action.registry))
+        if any(shot > screen for shot, screen in zip(self.picture_size, self.size, strict=True)):
+            raise ValueError(f"screenshot_size {self.picture_size} must not exceed size {self.size}.")
+        return self
+
+    @property
+    def picture_size(self) -> Size:
+        """The size of the pictures that the agent gets, and so the space that its coordinates are in."""
+        return self.screenshot_size or self.size
+
+    @property
+    def actions(self) -> frozenset[str]:
+        """The action types that the agent may use."""
+        allowed = MODES[self.mode]
+        for tool in self.tools:
+            allowed = allowed | {tool[1:]} if tool[0] == "+" else allowed - {tool[1:]}
+        return allowed

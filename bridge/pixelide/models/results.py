@@ -1,0 +1,76 @@
+"""What an environment gives back. Each of these serialises to JSON, with pictures as PNG."""
+
+from base64 import b64decode, b64encode
+from io import BytesIO
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+from pydantic import BaseModel, Field, PlainSerializer, PlainValidator
+
+from pixelide.models.state import EditorState, IdeEvent, Mark
+
+Pixels = NDArray[np.uint8]
+
+
+def to_png(pixels: Pixels) -> bytes:
+    encoded = BytesIO()
+    Image.fromarray(pixels).save(encoded, "PNG", compress_level=3)
+    return encoded.getvalue()
+
+
+def _decoded(value: Any) -> Any:
+    return np.array(Image.open(BytesIO(b64decode(value)))) if isinstance(value, str) else value
+
+
+Picture = Annotated[
+    Pixels,
+    PlainValidator(_decoded),
+    PlainSerializer(lambda pixels: b64encode(to_png(pixels)).decode(), return_type=str, when_used="json"),
+]
+
+
+class Observation(BaseModel, frozen=True):
+    """All that the agent sees."""
+
+    instruction: str
+    text: str = ""
+    images: tuple[Picture, ...] = ()
+    error: str = ""
+    screenshot: Picture
+    show_screenshot: bool = True
+    marks: tuple[Mark, ...] | None = None
+    marked: Picture | None = None
+
+
+class Grade(BaseModel, frozen=True):
+    score: float = Field(ge=0, le=1)
+    metrics: dict[str, float] = {}
+    explanation: str = ""
+
+
+class Info(BaseModel, frozen=True):
+    """What only the researcher sees."""
+
+    settled: bool
+    waiting_for: list[str] = []
+    recovered: bool = False
+    editor: EditorState
+    events: list[IdeEvent] = []
+    trace: str | None = None
+    grade: Grade | None = None
+
+
+class Outcome(BaseModel, frozen=True):
+    """The result of a reset or a step."""
+
+    obs: Observation
+    reward: float = 0
+    terminated: bool = False
+    truncated: bool = False
+    info: Info
+
+    @property
+    def done(self) -> bool:
+        return self.terminated or self.truncated

@@ -1,0 +1,1 @@
+"""The programs that environments run, and how they get onto this machine."""

@@ -1,0 +1,64 @@
+"""The pinned conda-forge environments: the IDE and the toolchains."""
+
+from hashlib import sha256
+from pathlib import Path
+
+from pixelide.models.errors import SetupError
+from pixelide.runtime.pins import Patch, pins
+from pixelide.runtime.places import building, cache_dir, make_readable
+
+VSCODE = "share/code-server/lib/vscode"
+EXTENSION = f"{VSCODE}/extensions/pixelide"
+
+
+def mount_point(name: str) -> str:
+    """Where a workspace sees an environment."""
+    return f"/opt/pixelide/{name}"
+
+
+def folder(name: str) -> Path:
+    digest = sha256(pins().environments[name].model_dump_json().encode()).hexdigest()
+    return cache_dir() / f"{name}-{digest[:12]}"
+
+
+def installed(name: str) -> Path:
+    if not folder(name).is_dir():
+        raise SetupError(f"The {name} runtime is not installed in {cache_dir()}. Run `pixelide setup`.")
+    return folder(name)
+
+
+async def install(name: str) -> None:
+    import rattler
+
+    environment = pins().environments[name]
+    with building(folder(name)) as draft:
+        try:
+            records = await rattler.solve(
+                ["conda-forge"],
+                [f"{package} =={version}" for package, version in environment.pins.items()],
+                gateway=rattler.Gateway(cache_dir=cache_dir() / "repodata"),
+                virtual_packages=rattler.VirtualPackage.detect(),
+            )
+            # With the mount point as its prefix, an environment holds no path of this machine.
+            await rattler.install(
+                records, draft, cache_dir=cache_dir() / "packages", alternative_target_prefix=mount_point(name)
+            )
+        except Exception as error:  # rattler's errors share no base class
+            raise SetupError(
+                f"Could not install the {name} runtime from conda-forge: {error}. "
+                "Check the network and the free disk space, then run `pixelide setup` again."
+            ) from error
+        for patch in environment.patches:
+            _apply(patch, draft)
+        if name == "ide":
+            (draft / EXTENSION).mkdir()
+        make_readable(draft)
+
+
+def _apply(patch: Patch, root: Path) -> None:
+    path = root / patch.file
+    source = path.read_bytes()
+    if source.count(patch.old.encode()) != 1:
+        raise SetupError(f"A patch does not fit {patch.file}. Update it in images/runtime.toml.")
+    path.unlink()  # It is a hard link into the package cache.
+    path.write_bytes(source.replace(patch.old.encode(), patch.new.encode()))

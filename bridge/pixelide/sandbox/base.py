@@ -1,0 +1,73 @@
+"""What a backend provides. Paths are the sandbox's own, never the host's."""
+
+import asyncio
+import socket
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+WORK_ROOT = "/workspace"
+HOME = "/home/agent"
+SOCKETS = "/run/pixelide"
+
+
+class Process(Protocol):
+    stdin: asyncio.WriteTransport
+    stdout: asyncio.StreamReader
+
+    @property
+    def running(self) -> bool: ...
+
+    @property
+    def stderr(self) -> str:
+        """The end of what the program has written to standard error."""
+
+    def discard_output(self) -> None:
+        """Throw away standard output from here on, so that the program never blocks on it."""
+
+    async def wait(self) -> int:
+        """The exit status. Background children are not waited for."""
+
+    async def kill(self) -> None:
+        """End the program and its descendants, and close its streams."""
+
+
+class Sandbox(Protocol):
+    """An isolated place to run programs."""
+
+    async def spawn(
+        self, argv: Sequence[str], *, cwd: str = "/", env: Mapping[str, str] | None = None
+    ) -> Process:
+        """Start a program that outlives this call. One that is missing exits with 127."""
+
+    def listen(self, name: str) -> socket.socket:
+        """A listening socket that programs inside reach at SOCKETS/name, and cannot replace."""
+
+
+class DeskSandbox(Sandbox, Protocol):
+    """A sandbox that no agent reaches, so the bridge may follow its paths."""
+
+    def connect(self, path: str) -> socket.socket: ...
+
+
+class Site(Protocol):
+    """A workspace and perhaps a desk, which share a private loopback network and nothing else."""
+
+    @property
+    def workspace(self) -> Sandbox: ...
+
+    async def add_desk(self) -> DeskSandbox: ...
+
+    async def close(self) -> None:
+        """Stop everything that was started here, and discard its files. Safe to call twice."""
+
+
+@dataclass(frozen=True)
+class SiteSpec:
+    toolchain: str = "python"
+    ide: bool = False
+
+
+class Backend(Protocol):
+    async def start(self, spec: SiteSpec) -> Site:
+        """A fresh site, which dies with this process."""

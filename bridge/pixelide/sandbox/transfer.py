@@ -1,0 +1,78 @@
+"""Moving files in and out of a sandbox, as tar streams that its own `tar` reads and writes."""
+
+import asyncio
+import os
+import tarfile
+import time
+from io import BytesIO
+
+from pixelide.models.errors import Error, SandboxError
+from pixelide.models.files import Entry, Files, Snapshot
+from pixelide.sandbox.base import HOME, WORK_ROOT, Sandbox
+from pixelide.sandbox.commands import run
+
+MAX_BYTES = 2**30
+MAX_FILES = 500_000
+_TIMEOUT = 300
+_TAR_TYPES = {"file": tarfile.REGTYPE, "folder": tarfile.DIRTYPE, "link": tarfile.SYMTYPE}
+
+
+class TooLarge(Error):
+    """A folder is past what a snapshot holds."""
+
+    def __init__(self, root: str) -> None:
+        super().__init__(f"{root} holds more than {MAX_BYTES // 2**30} GiB or {MAX_FILES:,} files.")
+
+
+async def put_files(sandbox: Sandbox, root: str, files: Files) -> None:
+    archive = await asyncio.to_thread(_pack, files)
+    script = 'mkdir -p "$0" && exec tar -x -m -C "$0"'
+    result = await run(sandbox, ["sh", "-c", script, root], stdin=archive, timeout=_TIMEOUT)
+    if result.exit_code != 0:
+        raise SandboxError(f"Could not write files to {root}: {result.stderr or 'timed out'}")
+
+
+async def get_files(sandbox: Sandbox, root: str) -> Files:
+    """Files, folders and links. Sockets, pipes and whatever its owner made unreadable are left out."""
+    script = 'cd "$0" || exec tar -c -T /dev/null; exec tar -c --hard-dereference --ignore-failed-read .'
+    result = await run(sandbox, ["sh", "-c", script, root], timeout=_TIMEOUT, max_stdout=MAX_BYTES)
+    if len(result.stdout) > MAX_BYTES:
+        raise TooLarge(root)
+    # Status 1 says only that a file changed while it was read.
+    if result.exit_code not in (0, 1) or not result.stdout:
+        raise SandboxError(f"Could not read the files in {root}: {result.stderr or 'tar was stopped'}")
+    return await asyncio.to_thread(_unpack, result.stdout, root)
+
+
+async def take_snapshot(sandbox: Sandbox) -> Snapshot:
+    return Snapshot(work=await get_files(sandbox, WORK_ROOT), home=await get_files(sandbox, HOME))
+
+
+def _pack(files: Files) -> bytes:
+    stream = BytesIO()
+    with tarfile.open(fileobj=stream, mode="w", format=tarfile.GNU_FORMAT) as archive:
+        for name, entry in sorted(files.items()):
+            member = tarfile.TarInfo(name)
+            member.type, member.mode, member.mtime = _TAR_TYPES[entry.kind], entry.mode, int(time.time())
+            if entry.kind == "link":
+                member.linkname = os.fsdecode(entry.content)
+            else:
+                member.size = len(entry.content)
+            archive.addfile(member, BytesIO(entry.content))
+    return stream.getvalue()
+
+
+def _unpack(data: bytes, root: str) -> Files:
+    files = {}
+    with tarfile.open(fileobj=BytesIO(data), mode="r:") as archive:
+        for count, member in enumerate(archive):
+            if count > MAX_FILES:
+                raise TooLarge(root)
+            name, mode = member.name.removeprefix("./"), member.mode & 0o777
+            if member.isfile():
+                files[name] = Entry(data[member.offset_data : member.offset_data + member.size], mode=mode)
+            elif member.issym():
+                files[name] = Entry(os.fsencode(member.linkname), "link")
+            elif member.isdir() and name != ".":
+                files[name] = Entry(kind="folder", mode=mode | 0o700)
+    return files

@@ -1,0 +1,1 @@
+"""An episode behind a socket."""

@@ -1,0 +1,34 @@
+import * as vscode from "vscode";
+import { shortened } from "../dispatch";
+import type { Command, RunCommand } from "../protocol";
+
+interface PaletteEntry {
+  command: string;
+  label: string;
+  keybinding: string;
+}
+
+/** What the palette would offer now. The public API gives ids without titles. */
+export async function listCommands(): Promise<Command[]> {
+  const entries = await vscode.commands.executeCommand<PaletteEntry[]>("_getAllCommands", true);
+  const unique = new Map(entries.map((entry) => [entry.command, entry]));
+  return Array.from(unique.values(), ({ command, label, keybinding }) => ({
+    id: command,
+    title: shortened(label),
+    keybinding: keybinding === "Not set" ? null : keybinding,
+  }));
+}
+
+export async function runCommand(call: RunCommand): Promise<null> {
+  const finished = vscode.commands.executeCommand(call.command, ...call.arguments);
+  // A command that opens a picker does not finish until someone answers it.
+  await Promise.race([finished, new Promise((resolve) => setTimeout(resolve, 250))]);
+  return null;
+}
+
+export async function openFiles(paths: string[]): Promise<null> {
+  for (const path of paths.length > 1 ? [...paths, ...paths.slice(0, 1)] : paths) {
+    await vscode.commands.executeCommand("vscode.open", vscode.Uri.file(path), { preview: false });
+  }
+  return null;
+}

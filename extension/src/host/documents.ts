@@ -1,0 +1,86 @@
+import * as vscode from "vscode";
+import { MAX_TEXT, shortened } from "../dispatch";
+import type { Buffer, Diagnostic, Documents } from "../protocol";
+
+const MAX_ITEMS = 1000;
+const WORK_ROOT = "/workspace/";
+const SEVERITIES = ["error", "warning", "information", "hint"] as const;
+
+export function pathOf(uri: vscode.Uri): string {
+  return shortened(uri.path.startsWith(WORK_ROOT) ? uri.path.slice(WORK_ROOT.length) : uri.path);
+}
+
+/** Whether this is a file or draft, and not an output channel or an input box. */
+export function isUsers(document: vscode.TextDocument): boolean {
+  return ["file", "untitled", "vscode-userdata"].includes(document.uri.scheme);
+}
+
+export function documents(): Documents {
+  return { ...activeEditor(), tabs: tabs(), buffers: buffers(), diagnostics: diagnostics() };
+}
+
+function activeEditor(): Documents {
+  const editor = vscode.window.activeTextEditor;
+  if (!editor) return {};
+  const { document, selection, visibleRanges } = editor;
+  const before = document.lineAt(selection.active.line).text.slice(0, selection.active.character);
+  return {
+    path: pathOf(document.uri),
+    language: document.languageId,
+    text: shortened(document.getText(), MAX_TEXT),
+    selection: shortened(document.getText(selection), MAX_TEXT),
+    // Columns count code points, as Python's string indexes do.
+    cursor: [selection.active.line + 1, Array.from(before).length + 1],
+    visible_lines: [(visibleRanges.at(0)?.start.line ?? 0) + 1, (visibleRanges.at(-1)?.end.line ?? 0) + 1],
+    dirty: document.isDirty,
+  };
+}
+
+function tabs(): string[] {
+  return vscode.window.tabGroups.all
+    .flatMap((group) => group.tabs)
+    .slice(0, MAX_ITEMS)
+    .map(({ input, label }) => (input instanceof vscode.TabInputText ? pathOf(input.uri) : shortened(label)));
+}
+
+function buffers(): Buffer[] {
+  let room = 2 * MAX_TEXT;
+  return vscode.workspace.textDocuments
+    .filter(isUsers)
+    .slice(0, MAX_ITEMS)
+    .map((document) => {
+      const text = document.isDirty ? shortened(document.getText(), Math.min(room, MAX_TEXT)) : null;
+      room -= text?.length ?? 0;
+      return { path: pathOf(document.uri), dirty: document.isDirty, text };
+    });
+}
+
+function diagnostics(): Diagnostic[] {
+  return vscode.languages
+    .getDiagnostics()
+    .flatMap(([uri, found]) => found.slice(0, MAX_ITEMS).map((diagnostic) => ({ uri, diagnostic })))
+    .slice(0, MAX_ITEMS)
+    .map(({ uri, diagnostic: { range, severity, message } }) => ({
+      path: pathOf(uri),
+      line: range.start.line + 1,
+      column: range.start.character + 1,
+      severity: SEVERITIES[severity],
+      message: shortened(message, 1000),
+    }));
+}
+
+/** Settings under which the result of a key depends on work that the key before it set off. */
+const REACTIVE_SETTINGS = [
+  "editor.acceptSuggestionOnEnter",
+  "editor.acceptSuggestionOnCommitCharacter",
+  "editor.formatOnType",
+  "editor.linkedEditing",
+  "html.autoClosingTags",
+  "html.autoCreateQuotes",
+  "js/ts.autoClosingTags.enabled",
+];
+
+export function typingIsLiteral(): boolean {
+  const settings = vscode.workspace.getConfiguration(undefined, vscode.window.activeTextEditor?.document);
+  return REACTIVE_SETTINGS.every((name) => [false, "off", undefined].includes(settings.get<string | boolean>(name)));
+}

@@ -1,0 +1,39 @@
+/** The half of the extension that runs in the extension host. It starts anew with every window. */
+import * as vscode from "vscode";
+import WebSocket from "ws";
+import { answer, type Handlers } from "../dispatch";
+import type { HostMethods, Protocol, Request } from "../protocol";
+import { listCommands, openFiles, runCommand } from "./commands";
+import { documents, typingIsLiteral } from "./documents";
+import { watchEvents } from "./events";
+import { HostWork } from "./work";
+
+declare const PROTOCOL_VERSION: number;
+
+export function activate(context: vscode.ExtensionContext): void {
+  const work = new HostWork();
+  const handlers: Handlers<HostMethods> = {
+    documents,
+    await_host: ({ seconds }) => work.finished(seconds),
+    open: ({ paths }) => openFiles(paths),
+    commands: listCommands,
+    run_command: runCommand,
+    typing_is_literal: typingIsLiteral,
+    literal_tab: ({ on }) =>
+      vscode.commands.executeCommand("setContext", "pixelide.literalTab", on).then(() => null),
+  };
+
+  const socket = new WebSocket("ws+unix:///run/pixelide/channel", { perMessageDeflate: false });
+  const send = (message: Protocol["incoming"]) => {
+    if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
+  };
+  socket.on("open", () => send({ kind: "hello", version: PROTOCOL_VERSION }));
+  socket.on("message", (data: Buffer) => void answer(handlers, JSON.parse(data.toString()) as Request).then(send));
+  socket.on("error", (error) => console.error("pixelide lost the bridge:", error));
+
+  context.subscriptions.push(
+    work,
+    ...watchEvents((event) => send({ kind: "notice", event })),
+    new vscode.Disposable(() => socket.close()),
+  );
+}

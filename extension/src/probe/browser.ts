@@ -1,0 +1,26 @@
+/** Keeps the browser around VS Code out of the agent's way. */
+import type { Realm } from "./native";
+
+/** Keys that would close or leave the IDE, or open a part of the browser, where VS Code does not want them. */
+function isBrowserShortcut({ ctrlKey, altKey, shiftKey, code }: KeyboardEvent): boolean {
+  if (/^(F\d+|Browser.*)$/.test(code)) return true;
+  if (ctrlKey) return /^Key[DFGHJNOPQRSTUW]$/.test(code) || (shiftKey && /^(Key[BIM]|Delete)$/.test(code));
+  return altKey && /^(ArrowLeft|ArrowRight|Home)$/.test(code);
+}
+
+export function keepBrowserOut(realm: Realm): void {
+  realm.open = () => null;
+  // A blinking caret would make every frame with a focused input box stale within half a second.
+  const sheet = new realm.CSSStyleSheet();
+  sheet.replaceSync(":root { caret-animation: manual }");
+  realm.document.adoptedStyleSheets.push(sheet);
+}
+
+/** Call once VS Code is listening, since it ignores a key whose default was prevented before it looked. */
+export function blockBrowserShortcuts(): void {
+  window.addEventListener("keydown", block);
+}
+
+function block(event: KeyboardEvent): void {
+  if (isBrowserShortcut(event)) event.preventDefault();
+}

@@ -1,0 +1,72 @@
+/** The half of the extension that runs in the browser, before any script of the page, in every frame. */
+import { answer, type Handlers } from "../dispatch";
+import type { ProbeMethods, Request, Response } from "../protocol";
+import { blockBrowserShortcuts, keepBrowserOut } from "./browser";
+import { forgetTimers, instrumentClock, renewBudget } from "./clock";
+import { instrumentLoading, instrumentScripts, instrumentWorkers } from "./loading";
+import { answerParentFrame, controlAt } from "./marks";
+import type { Realm } from "./native";
+import { beacon, dom, focus, look } from "./page";
+import { awaitReceipt, hearForeignInput, listenForInput, relayInput } from "./receipt";
+import { instrumentSockets } from "./remote";
+import { awaitRest, watchChanges, watchLeaving } from "./rest";
+import { work } from "./work";
+
+declare global {
+  interface Window {
+    __pixelide?: { answer(request: Request): Promise<Response>; adopt(realm: Realm): void };
+  }
+}
+
+const handlers: Handlers<ProbeMethods> = {
+  await_receipt: (call) => {
+    renewBudget();
+    return awaitReceipt(call);
+  },
+  await_rest: async (call) => {
+    const rest = await awaitRest(call);
+    if (rest.loaded) blockBrowserShortcuts();
+    if (!rest.busy.length) renewBudget();
+    return rest;
+  },
+  activity: () => work.activity,
+  look,
+  focus,
+  element_at: ({ x, y }) => controlAt(x, y),
+  dom,
+};
+
+/** Put a document of the workbench's origin under the workbench's probe. */
+function adopt(realm: Realm): void {
+  forgetTimers(realm);
+  instrumentClock(realm);
+  instrumentLoading(realm);
+  listenForInput(realm);
+  watchChanges(realm, beacon);
+  keepBrowserOut(realm);
+}
+
+function workbenchProbe(top: Window): Window["__pixelide"] {
+  try {
+    return top.__pixelide;
+  } catch {
+    return undefined; // Another origin.
+  }
+}
+
+const top = window.top ?? window;
+if (window === top) {
+  window.__pixelide = { answer: (request) => answer(handlers, request), adopt };
+  if (isSecureContext) adopt(window);
+  instrumentSockets();
+  instrumentScripts();
+  instrumentWorkers();
+  hearForeignInput();
+  watchLeaving();
+} else if (workbenchProbe(top)) {
+  workbenchProbe(top)?.adopt(window);
+} else {
+  relayInput(top);
+  answerParentFrame();
+  keepBrowserOut(window);
+}

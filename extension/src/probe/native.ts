@@ -1,0 +1,28 @@
+/** The browser's own timers, taken before the clock replaces them, for the probe's own waiting. */
+const nativeSetTimeout = window.setTimeout.bind(window);
+
+export type Realm = Window & typeof globalThis;
+
+export function sleep(ms: number): Promise<void> {
+  return new Promise((resolve) => nativeSetTimeout(resolve, ms));
+}
+
+/** Let every task that is already queued run, without a timer's minimum delay. */
+export function nextTask(): Promise<void> {
+  return scheduler.postTask(() => undefined);
+}
+
+declare const scheduler: { postTask(task: () => void): Promise<void> };
+
+/** Lets a waiter sleep until something happens. */
+export class Signal {
+  private wake?: () => void;
+
+  fire(): void {
+    this.wake?.();
+  }
+
+  wait(ms: number): Promise<void> {
+    return Promise.race([new Promise<void>((resolve) => (this.wake = resolve)), sleep(ms)]);
+  }
+}

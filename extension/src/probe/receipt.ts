@@ -1,0 +1,78 @@
+/**
+ * Proof that input has arrived. After real input the bridge sends the release of an unused key, with a
+ * token in its modifier bits. It travels the same queues, so whatever was sent before it has been handled.
+ */
+import type { AwaitReceipt, Receipt } from "../protocol";
+import { hear, tell } from "./frames";
+import { type Realm, Signal } from "./native";
+import { work } from "./work";
+
+const MARKER_KEY = "F24";
+const INPUT_EVENTS = ["keydown", "keyup", "pointerdown", "pointerup", "pointermove", "wheel"];
+const DRAG_EVENTS = ["dragstart", "dragover", "drop", "dragend"];
+/** A shell's echo is not an answer to any call, so it can only be given time. */
+const ECHO_MS = 80;
+/** The browser itself draws a `title` tooltip, after half a second. */
+const TOOLTIP_MS = 700;
+
+const arrived = new Signal();
+let token = -1;
+let inputs = 0;
+let dragging = false;
+let titled: Element | null = null;
+
+function note(seen: number | null): void {
+  if (seen === null) inputs++;
+  else token = seen;
+  arrived.fire();
+}
+
+/** The token of a marker event, which the page then never sees; null for real input. */
+function takeMarker(event: Event): number | null {
+  const { code, shiftKey, ctrlKey, altKey, metaKey } = event as KeyboardEvent;
+  if (code !== MARKER_KEY) return null;
+  event.stopImmediatePropagation();
+  return Number(shiftKey) + 2 * Number(ctrlKey) + 4 * Number(altKey) + 8 * Number(metaKey);
+}
+
+function onInput(event: Event): void {
+  const seen = takeMarker(event);
+  note(seen);
+  if (seen !== null) return;
+  work.touch();
+  const target = event.composedPath()[0] as Partial<Element>;
+  if (event.type === "keydown" && target.closest?.(".xterm")) work.hold("the terminal's echo", ECHO_MS);
+  if (event.type === "pointermove") {
+    const under = target.closest?.("[title]:not([title=''])") ?? null;
+    if (under && under !== titled) work.hold("a tooltip", TOOLTIP_MS);
+    titled = under;
+  }
+}
+
+function onDrag(event: Event): void {
+  dragging = event.type === "dragstart" || event.type === "dragover";
+  note(null);
+}
+
+/** Safe to repeat, which a webview needs: `document.open` removes its listeners. */
+export function listenForInput(realm: Realm): void {
+  for (const type of INPUT_EVENTS) realm.addEventListener(type, onInput, { capture: true, passive: true });
+  for (const type of DRAG_EVENTS) realm.addEventListener(type, onDrag, true);
+}
+
+export function hearForeignInput(): void {
+  hear("input", (seen) => note(seen as number | null));
+}
+
+export function relayInput(top: Window): void {
+  for (const type of INPUT_EVENTS) {
+    window.addEventListener(type, (event) => tell(top, "input", takeMarker(event)), { capture: true, passive: true });
+  }
+}
+
+export async function awaitReceipt(call: AwaitReceipt): Promise<Receipt> {
+  const deadline = performance.now() + call.seconds * 1000;
+  while (token !== call.token && performance.now() < deadline) await arrived.wait(deadline - performance.now());
+  // During drag and drop the browser keeps all keys to itself.
+  return { received: token === call.token || dragging, inputs };
+}

@@ -1,0 +1,119 @@
+/** Follows the workbench's calls to the server and the extension host, by reading its sockets' frames. */
+import { work } from "./work";
+
+const HEADER_BYTES = 13;
+const REGULAR_FRAME = 1;
+const CONTROL_FRAME = 2;
+const EXTENSION_HOST_HANDSHAKE = '"desiredConnectionType":2';
+
+/** Enough of a frame to tell which call it begins or ends, or whom a handshake is for. */
+const PEEK_BYTES = 512;
+
+type Message = { opens: number; label: string } | { closes: number } | undefined;
+
+/** The extension host's protocol: a type byte, a 32-bit id and, in a request, an actor and a method. */
+function extensionHostMessage(body: Uint8Array): Message {
+  const [type = 0] = body;
+  if (body.length < 5) return undefined;
+  const id = new DataView(body.buffer, body.byteOffset).getUint32(1);
+  if (type >= 7) return { closes: id };
+  if (type > 4) return undefined;
+  return { opens: id, label: `the extension host (${text(body.subarray(7, 7 + (body[6] ?? 0)))})` };
+}
+
+/** The server's protocol: an array that starts with a type and an id, each a tag and a variable-length number. */
+function serverMessage(body: Uint8Array): Message {
+  let at = 2;
+  const number = () => {
+    at++;
+    let value = 0;
+    for (let shift = 0, byte = 0x80; byte & 0x80; shift += 7) {
+      byte = body[at++] ?? 0;
+      value |= (byte & 0x7f) << shift;
+    }
+    return value;
+  };
+  const name = () => {
+    const length = number();
+    return text(body.subarray(at, (at += length)));
+  };
+  const [type, id] = [number(), number()];
+  if (type === 100) return { opens: id, label: `the server (${name()}.${name()})` };
+  return type >= 201 && type <= 203 ? { closes: id } : undefined;
+}
+
+const decoder = new TextDecoder();
+const text = (bytes: Uint8Array) => decoder.decode(bytes);
+
+/** Cuts a byte stream into frames, keeping only the start of each. */
+function framer(onFrame: (type: number, start: Uint8Array) => void): (chunk: Uint8Array) => void {
+  const head = new Uint8Array(HEADER_BYTES + PEEK_BYTES);
+  const view = new DataView(head.buffer);
+  let seen = 0;
+  return (chunk) => {
+    while (chunk.length) {
+      const size = seen < HEADER_BYTES ? HEADER_BYTES : HEADER_BYTES + view.getUint32(9);
+      const piece = chunk.subarray(0, size - seen);
+      if (seen < head.length) head.set(piece.subarray(0, head.length - seen), seen);
+      seen += piece.length;
+      chunk = chunk.subarray(piece.length);
+      if (seen >= HEADER_BYTES && seen === HEADER_BYTES + view.getUint32(9)) {
+        onFrame(view.getUint8(0), head.subarray(HEADER_BYTES, Math.min(seen, head.length)));
+        seen = 0;
+      }
+    }
+  };
+}
+
+function follow(socket: WebSocket): void {
+  let parse = serverMessage;
+  let turn = 0;
+  const ours = new Map<number, () => void>();
+  const theirs = new Map<number, number>();
+
+  const sent = framer((type, body) => {
+    if (type === CONTROL_FRAME && text(body).includes(EXTENSION_HOST_HANDSHAKE)) parse = extensionHostMessage;
+    const message = type === REGULAR_FRAME ? parse(body) : undefined;
+    if (message && "closes" in message) theirs.delete(message.closes);
+    else if (message) {
+      const began = turn++;
+      // Where the other side has since asked us something that we cannot answer yet, a dialog is open.
+      const parked = () => [...theirs.values()].some((asked) => asked > began);
+      ours.set(message.opens, work.begin({ label: message.label, parked }));
+    }
+  });
+  const received = framer((type, body) => {
+    if (type !== REGULAR_FRAME) return;
+    work.touch();
+    const message = parse(body);
+    if (message && "opens" in message) theirs.set(message.opens, turn++);
+    else if (message) {
+      ours.get(message.closes)?.();
+      ours.delete(message.closes);
+    }
+  });
+
+  const send = socket.send.bind(socket);
+  socket.send = (data: Uint8Array<ArrayBuffer>) => {
+    send(data);
+    sent(data);
+  };
+  socket.addEventListener("message", ({ data }: MessageEvent<ArrayBuffer>) => received(new Uint8Array(data)));
+  socket.addEventListener("close", () => ours.forEach((end) => end()));
+}
+
+export function instrumentSockets(): void {
+  window.WebSocket = class extends WebSocket {
+    constructor(url: string | URL, protocols?: string | string[]) {
+      super(url, protocols);
+      this.binaryType = "arraybuffer";
+      follow(this);
+    }
+  };
+  // VS Code expects blobs, and reads each one through the browser process: a delay that we could not see.
+  const read = Reflect.get(FileReader.prototype, "readAsArrayBuffer");
+  FileReader.prototype.readAsArrayBuffer = function (this: FileReader, data: Blob | ArrayBuffer) {
+    if (data instanceof ArrayBuffer) this.onload?.({ target: { result: data } } as ProgressEvent<FileReader>);
+    else read.call(this, data);
+  };
+}

@@ -1,0 +1,78 @@
+/** Deciding that the page has nothing more to do. */
+import type { AwaitRest, Rest } from "../protocol";
+import { skipAhead } from "./clock";
+import { sameOriginRealms } from "./frames";
+import { nextTask, type Realm } from "./native";
+import { listenForInput } from "./receipt";
+import { work } from "./work";
+
+const POLL_MS = 16;
+
+let leaving = false;
+
+export function watchLeaving(): void {
+  window.addEventListener("beforeunload", () => (leaving = true), true);
+}
+
+export function watchChanges(realm: Realm, ignored?: Node): void {
+  new MutationObserver((changes) => {
+    if (changes.some(({ target }) => target !== ignored)) work.touch();
+  }).observe(realm.document, { subtree: true, childList: true, attributes: true, characterData: true });
+}
+
+function isLoaded(): boolean {
+  return !leaving && performance.getEntriesByName("code/didStartWorkbench").length > 0;
+}
+
+/** What a document is still loading or moving. Animations that would end are taken to their end. */
+function unfinishedIn(realm: Realm): string[] {
+  const { document, frameElement } = realm;
+  if (frameElement && !frameElement.checkVisibility()) return [];
+  listenForInput(realm);
+  const found = [];
+  for (const animation of document.getAnimations()) {
+    if (animation.playState !== "running") continue;
+    if (animation.effect?.getComputedTiming().endTime !== Infinity) {
+      animation.finish();
+      work.touch();
+    } else if ((animation.effect as KeyframeEffect).target?.checkVisibility({ opacityProperty: true, visibilityProperty: true })) {
+      found.push("an animation");
+    }
+  }
+  if (document.readyState !== "complete" || document.fonts.status === "loading") found.push("a page to load");
+  if ([...document.images].some((image) => !image.complete && image.loading !== "lazy")) found.push("an image");
+  return found;
+}
+
+/** Webviews that are on screen and have yet to swap their content in. */
+function loadingWebviews(): string[] {
+  const loading = [...document.querySelectorAll<HTMLIFrameElement>("iframe.webview")].some((frame) => {
+    const inside = frame.contentDocument;
+    const shown = inside?.getElementById("active-frame") && !inside.getElementById("pending-frame");
+    return !shown && frame.checkVisibility({ visibilityProperty: true });
+  });
+  return loading ? ["a webview to load"] : [];
+}
+
+export async function awaitRest({ seconds }: AwaitRest): Promise<Rest> {
+  const deadline = performance.now() + seconds * 1000;
+  for (;;) {
+    await nextTask();
+    const loaded = isLoaded();
+    let busy = loaded ? [...work.unfinished(), ...loadingWebviews()] : ["VS Code to start"];
+    let ran = false;
+    // Timers run early only while nothing is under way, or one that bounds that work would cut it short.
+    if (!busy.length) {
+      const timers = skipAhead();
+      ran = timers === "ran";
+      const before = work.activity;
+      busy = timers === "none" ? sameOriginRealms().flatMap(unfinishedIn) : ["a timer"];
+      if (!busy.length && work.activity === before) return { loaded, busy, activity: work.activity };
+    }
+    if (busy.length && performance.now() > deadline) {
+      work.abandon();
+      return { loaded, busy: [...new Set(busy)], activity: work.activity };
+    }
+    if (busy.length && !ran) await work.changed.wait(POLL_MS);
+  }
+}

@@ -1,0 +1,49 @@
+import { Signal, sleep } from "./native";
+
+export interface Job {
+  label: string;
+  /** True while this job waits for the user, so that a step need not wait for it. */
+  parked?: () => boolean;
+}
+
+/** The page's unfinished work, and a count of everything that has happened in it. */
+class Work {
+  activity = 0;
+  readonly changed = new Signal();
+  private readonly jobs = new Set<Job>();
+
+  touch(): void {
+    this.activity++;
+    this.changed.fire();
+  }
+
+  begin(job: Job): () => void {
+    this.jobs.add(job);
+    this.touch();
+    return () => {
+      this.jobs.delete(job);
+      this.touch();
+    };
+  }
+
+  during(label: string, promise: PromiseLike<unknown>): void {
+    const end = this.begin({ label });
+    promise.then(end, end);
+  }
+
+  /** For work whose end cannot be seen from the page. */
+  hold(label: string, ms: number): void {
+    this.during(label, sleep(ms));
+  }
+
+  unfinished(): string[] {
+    return [...this.jobs].filter((job) => !job.parked?.()).map((job) => job.label);
+  }
+
+  /** Stop waiting for what outlasted a step, or every later step would wait for it too. */
+  abandon(): void {
+    this.jobs.clear();
+  }
+}
+
+export const work = new Work();
