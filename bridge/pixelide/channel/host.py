@@ -31,7 +31,8 @@ class HostChannel:
         self._peers: list[Peer] = []
         self._connected = asyncio.Event()
         self._events: deque[IdeEvent] = deque(maxlen=MAX_EVENTS)
-        self.greetings = 0
+        self._page_had_host = False
+        self._restarted = False
 
     @classmethod
     async def serve(cls, listener: socket.socket) -> Self:
@@ -46,8 +47,9 @@ class HostChannel:
             return
         peer = Peer(connection, "The extension host")
         await peer.greeted()
+        self._restarted |= self._page_had_host and not self._peers
+        self._page_had_host = True
         self._peers.append(peer)
-        self.greetings += 1
         self._connected.set()
         try:
             await peer.listen(self._note)
@@ -84,8 +86,14 @@ class HostChannel:
         self._events.clear()
         return events
 
+    def take_restart(self) -> bool:
+        """Whether a page has had its extension host replaced since the last call."""
+        restarted, self._restarted = self._restarted, False
+        return restarted
+
     def drop_connections(self) -> None:
         """For when the page is replaced: its extension host may linger, but speaks for nothing on screen."""
+        self._page_had_host = False
         for peer in self._peers:
             peer.drop()
             self._forget(peer)

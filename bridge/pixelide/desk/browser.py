@@ -26,7 +26,7 @@ _FLAGS = """
     --disable-backgrounding-occluded-windows --disable-back-forward-cache
     --disable-features=SpareRendererForSitePerProcess,IsolateSandboxedIframes,OriginKeyedProcessesByDefault,OptimizationHints,MediaRouter,Translate
     --enable-features=NetworkServiceInProcess2
-""".split()  # noqa: E501, SIM905
+""".split()  # noqa: SIM905
 _ENVIRONMENT = {"DISPLAY": display.NAME, "FONTCONFIG_FILE": "/etc/desk-fonts.conf"}
 # Each start gets a new profile. DevTools is on descriptors 3 and 4, which here are the standard streams:
 # unlike a port, those are out of the workspace's reach.
@@ -37,6 +37,8 @@ exec chromium --user-data-dir=/tmp/profile "$@" 3<&0 4>&1 </dev/null >&2
 
 
 class Browser:
+    version: str
+
     def __init__(self, process: Process, on_navigated: Callable[[str], None]) -> None:
         self._process = process
         self._on_navigated = on_navigated
@@ -44,7 +46,9 @@ class Browser:
         self.devtools = DevTools(process, self._on_event)
 
     @classmethod
-    async def start(cls, desk: Sandbox, size: Size, zoom_level: float, on_navigated: Callable[[str], None]) -> Self:
+    async def start(
+        cls, desk: Sandbox, size: Size, zoom_level: float, on_navigated: Callable[[str], None]
+    ) -> Self:
         preferences = json.dumps({"partition": {"default_zoom_level": {"x": zoom_level}}})
         argv = ["sh", "-c", _LAUNCH, preferences, *_FLAGS, "--window-size={},{}".format(*size)]
         self = cls(await desk.spawn(argv, env=_ENVIRONMENT), on_navigated)
@@ -52,14 +56,19 @@ class Browser:
             await self._attach()
         except (ChannelError, TimeoutError) as error:
             await self.close()
-            raise DeskError(f"Chromium did not start: {self._process.stderr[-600:]} Run `pixelide doctor`.") from error
+            raise DeskError(
+                f"Chromium did not start: {self._process.stderr[-600:]} Run `pixelide doctor`."
+            ) from error
         return self
 
     async def _attach(self) -> None:
         call = self.devtools.call
+        self.version = (await call("Browser.getVersion", {}))["product"]
         await call("Target.setDiscoverTargets", {"discover": True, "filter": [{"type": "page"}]})
         page = await asyncio.wait_for(self._page, 60)
-        self.devtools.session = (await call("Target.attachToTarget", {"targetId": page, "flatten": True}))["sessionId"]
+        self.devtools.session = (await call("Target.attachToTarget", {"targetId": page, "flatten": True}))[
+            "sessionId"
+        ]
         probe = (extension.built() / "probe.js").read_text(encoding="utf-8")
         await call("Page.enable", {})
         await call("Page.addScriptToEvaluateOnNewDocument", {"source": probe})

@@ -28,7 +28,9 @@ class Keyboard:
                 if keysym:
                     self._layout.setdefault(keysym, (keycode, shifted))
         # Chromium ignores keycode 8.
-        self._spare = [code for code, keysyms in keymap.items() if not any(keysyms) and code not in (8, _MARKER_KEYCODE)]
+        self._spare = [
+            code for code, keysyms in keymap.items() if not any(keysyms) and code not in (8, _MARKER_KEYCODE)
+        ]
         self._borrowed: dict[int, int] = {}
         self._held: set[int] = set()
 

@@ -10,6 +10,7 @@ from pixelide.models.state import Point
 
 _PRESS, _RELEASE, _MOTION = 4, 5, 6
 _BUTTONS = {"left": 1, "middle": 2, "right": 3, "up": 4, "down": 5, "wheel-left": 6, "wheel-right": 7}
+_BUTTON_MASKS = 0x700
 # Chromium counts presses this close, in time and place, as one double click.
 _DOUBLE_CLICK_SECONDS = 0.52
 _DOUBLE_CLICK_PIXELS = 6
@@ -24,6 +25,10 @@ class Pointer:
     @property
     def position(self) -> Point:
         return self._display.pointer()[:2]
+
+    @property
+    def pressed(self) -> bool:
+        return bool(self._display.pointer()[2] & _BUTTON_MASKS)
 
     def move(self, point: Point) -> None:
         self._display.inject(_MOTION, 0, *point)

@@ -49,6 +49,7 @@ class Ide:
         self._token = 0
         self._url = ""
         self.page_loads = 0
+        self._restarted = False
 
     @classmethod
     async def boot(cls, site: Site, size: Size, zoom_level: float, cleanup: AsyncExitStack) -> Self:
@@ -74,11 +75,15 @@ class Ide:
 
     async def load(self, settings: Settings, paths: Sequence[str]) -> None:
         """Open the workspace folder, once the task's files are in it."""
-        await put_files(self._workspace, server.USER_DATA, {"User/settings.json": Entry(settings_file(settings))})
+        await put_files(
+            self._workspace, server.USER_DATA, {"User/settings.json": Entry(settings_file(settings))}
+        )
         await self._open_window(paths, START_TIMEOUT)
 
     async def _start_browser(self) -> None:
-        self.browser = await Browser.start(self._desk, self.display.size, self._zoom_level, self._on_navigated)
+        self.browser = await Browser.start(
+            self._desk, self.display.size, self._zoom_level, self._on_navigated
+        )
 
     def _on_navigated(self, url: str) -> None:
         self._url = url
@@ -88,7 +93,9 @@ class Ide:
     async def _open_window(self, paths: Sequence[str], timeout: float) -> None:
         await self.browser.navigate(f"{server.URL}?folder={WORK_ROOT}")
         await self.until_ready(timeout)
-        await self.host(OpenFiles(paths=[path if path[0] == "/" else f"{WORK_ROOT}/{path}" for path in paths]))
+        await self.host(
+            OpenFiles(paths=[path if path[0] == "/" else f"{WORK_ROOT}/{path}" for path in paths])
+        )
 
     async def probe(self, call: Call[Result], *, extra: float = 0) -> Result:
         return await self.browser.call(call, _ANSWER_TIMEOUT + extra)
@@ -123,12 +130,16 @@ class Ide:
         raise ChannelError(f"VS Code was not ready within {timeout:.0f} s. Run `pixelide doctor`.")
 
     async def delivered(self) -> bool:
-        """Wait until the page has handled all input so far. False if something else took the keyboard."""
+        """Wait until the page has handled all input so far. False if it reloaded or lost the keyboard."""
         self._token = (self._token + 1) % TOKENS
         inputs, progressed = -1, time.monotonic()
         while time.monotonic() - progressed < _RECEIPT_PATIENCE:
             self.keyboard.send_marker(self._token)
-            receipt = await self.probe(AwaitReceipt(token=self._token, seconds=_RECEIPT_RETRY))
+            try:
+                receipt = await self.probe(AwaitReceipt(token=self._token, seconds=_RECEIPT_RETRY))
+            except Gone:
+                await self.until_ready()
+                return False
             if receipt.received:
                 return True
             if receipt.inputs != inputs:
@@ -136,10 +147,16 @@ class Ide:
             self.display.focus_browser()
         return False
 
+    def take_restarts(self) -> bool:
+        """Whether a part was restarted since the last call, by us or by VS Code."""
+        restarted, self._restarted = self._restarted, False
+        return self.channel.take_restart() or restarted
+
     async def recover(self, paths: Sequence[str]) -> None:
         """Restart the browser, and the server too if need be. Files stay; `paths` get their tabs back."""
         self.display.require_alive()
         self.keyboard.release_all()
+        self._restarted = True
         for restart_server in (True,) if not self._server.running else (False, True):
             await self.browser.close()
             await self._start_browser()

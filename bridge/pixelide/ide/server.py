@@ -15,10 +15,24 @@ USER_DATA = f"{HOME}/.local/share/code-server"
 async def start_server(workspace: Sandbox, timeout: float) -> Process:
     root = conda.mount_point("ide")
     # Started directly: code-server's wrapper adds logins and a proxy, at the cost of two more processes.
-    argv = [f"{root}/bin/node", f"{root}/{conda.VSCODE}/out/server-main.js", "--host=127.0.0.1", f"--port={_PORT}"]
-    argv += [f"--server-data-dir={USER_DATA}", f"--user-data-dir={USER_DATA}", "--logsPath=/tmp/code-server-logs"]
+    argv = [
+        f"{root}/bin/node",
+        f"{root}/{conda.VSCODE}/out/server-main.js",
+        "--host=127.0.0.1",
+        f"--port={_PORT}",
+    ]
+    argv += [
+        f"--server-data-dir={USER_DATA}",
+        f"--user-data-dir={USER_DATA}",
+        "--logsPath=/tmp/code-server-logs",
+    ]
     argv += ["--without-connection-token", "--accept-server-license-terms", "--disable-websocket-compression"]
-    argv += ["--disable-workspace-trust", "--disable-telemetry", "--disable-update-check", "--force-disable-user-env"]
+    argv += [
+        "--disable-workspace-trust",
+        "--disable-telemetry",
+        "--disable-update-check",
+        "--force-disable-user-env",
+    ]
     argv += ["--disable-file-downloads", "--disable-file-uploads"]
     server = await workspace.spawn(argv)
     try:

@@ -47,7 +47,11 @@ def overlay(base: Files, top: Files) -> Files:
     """`top` laid over `base`. Whatever in `base` is in the way goes, such as a link in place of a folder."""
     folders = {parent for name in top for parent in _parents(name)}
     leaves = {name for name, entry in top.items() if entry.kind != "folder"}
-    kept = {name: entry for name, entry in base.items() if name not in folders and leaves.isdisjoint(_parents(name))}
+    kept = {
+        name: entry
+        for name, entry in base.items()
+        if name not in folders and leaves.isdisjoint(_parents(name))
+    }
     return {**kept, **top}
 
 

@@ -68,7 +68,9 @@ def character_keysym(char: str) -> int:
     if char == "\t":
         return TAB
     if unicodedata.category(char) in ("Cc", "Cs"):
-        raise ValueError(f"No key types the character U+{ord(char):04X}. Use the key action for control keys.")
+        raise ValueError(
+            f"No key types the character U+{ord(char):04X}. Use the key action for control keys."
+        )
     return ord(char) if ord(char) < 0x100 else 0x1000000 + ord(char)
 
 

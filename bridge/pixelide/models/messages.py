@@ -38,7 +38,7 @@ class Request(Report, frozen=True):
 
 def encode_request(number: int, call: Call[Any]) -> str:
     # ASCII, so that even text which is not valid Unicode reaches the end that will refuse it.
-    return json.dumps(Request(id=number, call=call.model_dump()).model_dump())
+    return json.dumps(Request(id=number, call=call.model_dump()).model_dump(), default=str)
 
 
 class Refusal(UsageError):

@@ -41,7 +41,10 @@ async def install(name: str) -> None:
             )
             # With the mount point as its prefix, an environment holds no path of this machine.
             await rattler.install(
-                records, draft, cache_dir=cache_dir() / "packages", alternative_target_prefix=mount_point(name)
+                records,
+                draft,
+                cache_dir=cache_dir() / "packages",
+                alternative_target_prefix=mount_point(name),
             )
         except Exception as error:  # rattler's errors share no base class
             raise SetupError(

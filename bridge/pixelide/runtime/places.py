@@ -49,3 +49,10 @@ def make_readable(folder: Path) -> None:
         if not path.is_symlink():
             mode = path.stat().st_mode
             path.chmod(mode | (0o055 if mode & 0o100 else 0o044))
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Replace a file, so that a reader or a kill finds the old content or the new and never a part."""
+    draft = path.with_name(f".{path.name}.draft")
+    draft.write_bytes(content)
+    draft.replace(path)

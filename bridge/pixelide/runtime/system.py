@@ -58,6 +58,8 @@ def install(packages: list[str]) -> None:
     apt = [*as_root, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get"]
     # A dead third-party source fails the update and does not stop the install.
     subprocess.run([*apt, "update"], stdout=sys.stderr, check=False)
-    if subprocess.run([*apt, "install", "-y", "--no-install-recommends", *packages], stdout=sys.stderr).returncode:
+    if subprocess.run(
+        [*apt, "install", "-y", "--no-install-recommends", *packages], stdout=sys.stderr
+    ).returncode:
         raise SetupError(f"apt-get failed. {by_hand}")
     require_packages()

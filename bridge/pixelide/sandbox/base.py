@@ -25,6 +25,9 @@ class Process(Protocol):
     def discard_output(self) -> None:
         """Throw away standard output from here on, so that the program never blocks on it."""
 
+    def starved(self) -> float:
+        """For how many seconds, since the last call, the program was ready to run but got no processor."""
+
     async def wait(self) -> int:
         """The exit status. Background children are not waited for."""
 

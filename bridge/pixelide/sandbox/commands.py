@@ -1,10 +1,15 @@
 """Running a program to its end in any sandbox."""
 
 import asyncio
+import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
-from pixelide.sandbox.base import Sandbox
+from pixelide.sandbox.base import Process, Sandbox
+
+# A program can starve itself, so the excuse has a limit.
+_MAX_STRETCH = 20
 
 
 @dataclass(frozen=True)
@@ -14,6 +19,17 @@ class Completed:
     exit_code: int | None
     stdout: bytes
     stderr: str
+
+
+async def wait_fairly(process: Process, timeout: float, *helpers: Process) -> int | None:
+    """The exit status, or None after `timeout`. Time spent waiting for a processor is not counted."""
+    started = time.monotonic()
+    excused = 0.0
+    while (elapsed := time.monotonic() - started) < min(timeout + excused, timeout * _MAX_STRETCH):
+        with suppress(TimeoutError):
+            return await asyncio.wait_for(process.wait(), min(0.25, timeout + excused - elapsed))
+        excused += sum(each.starved() for each in (process, *helpers))
+    return None if process.running else await process.wait()
 
 
 async def run(
@@ -39,13 +55,10 @@ async def run(
                 return
 
     collecting = asyncio.create_task(collect())
-    exit_code = None
     try:
-        exit_code = await asyncio.wait_for(process.wait(), timeout)
+        exit_code = await wait_fairly(process, timeout)
         # A background child may hold the pipe open for ever, but the program's own output is in it by now.
-        await asyncio.wait([collecting], timeout=1)
-    except TimeoutError:
-        pass
+        await asyncio.wait([collecting], timeout=0 if exit_code is None else 1)
     finally:
         await process.kill()
         await collecting

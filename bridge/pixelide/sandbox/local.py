@@ -108,7 +108,16 @@ class _Compartment:
     ) -> Process:
         if not (self._holder.process.running and self._outer.process.running):
             raise SandboxError("The sandbox was killed from outside, and its files are gone. Reset.")
-        enter = ["nsenter", f"--target={self._holder.pid}", "--user", "--mount", "--net", "--pid", "--ipc", "--uts"]
+        enter = [
+            "nsenter",
+            f"--target={self._holder.pid}",
+            "--user",
+            "--mount",
+            "--net",
+            "--pid",
+            "--ipc",
+            "--uts",
+        ]
         enter += [f"--setuid={_AGENT}", f"--setgid={_AGENT}"] if _is_root() else ["--preserve-credentials"]
         variables = [f"{name}={value}" for name, value in {**self._environment, **(env or {})}.items()]
         inside = ["setpriv", "--no-new-privs", "env", "-i", f"--chdir={cwd}", *variables, *argv]
@@ -151,7 +160,9 @@ class _Site:
         return self._compartments[-1]
 
     async def add_desk(self) -> _Compartment:
-        return await self.add(["--dir", "/tmp/.X11-unix"], mounts.etc_files("etc", "desk-etc"), system.SYSTEM_PATH)
+        return await self.add(
+            ["--dir", "/tmp/.X11-unix"], mounts.etc_files("etc", "desk-etc"), system.SYSTEM_PATH
+        )
 
     async def close(self) -> None:
         await asyncio.gather(*(compartment.close() for compartment in self._compartments))
@@ -170,7 +181,9 @@ class LocalBackend:
         try:
             own = ["--tmpfs", WORK_ROOT, "--ro-bind", "/opt", "/opt", "--ro-bind", SOCKETS, SOCKETS]
             path = f"{conda.mount_point(spec.toolchain)}/bin:{system.SYSTEM_PATH}"
-            site.workspace = await site.add([*own, *mounts.hide_own_packages()], mounts.etc_files("etc"), path)
+            site.workspace = await site.add(
+                [*own, *mounts.hide_own_packages()], mounts.etc_files("etc"), path
+            )
         except BaseException:
             await site.close()
             raise

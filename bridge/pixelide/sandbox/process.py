@@ -5,6 +5,7 @@ import os
 import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Self
 
 import psutil
@@ -29,6 +30,7 @@ class HostProcess:
     def __init__(self, child: "subprocess.Popen[bytes]") -> None:
         self._child = child
         self._tail = _Tail()
+        self._queued: dict[Path, float] = {}
         self._ended = asyncio.Event()
         self._readers: list[asyncio.ReadTransport] = []
         self.stdout = asyncio.StreamReader(limit=2**26)
@@ -78,16 +80,28 @@ class HostProcess:
     def discard_output(self) -> None:
         self._readers[0].set_protocol(asyncio.Protocol())
 
+    def starved(self) -> float:
+        before, self._queued = self._queued, {}
+        for process in self._tree():
+            with suppress(OSError):
+                for thread in Path(f"/proc/{process.pid}/task").iterdir():
+                    self._queued[thread] = int((thread / "schedstat").read_text().split()[1]) / 1e9
+        return max((queued - before.get(thread, 0) for thread, queued in self._queued.items()), default=0)
+
+    def _tree(self) -> list[psutil.Process]:
+        if not self.running:
+            return []
+        root = psutil.Process(self._child.pid)
+        return [*root.children(recursive=True), root]
+
     async def wait(self) -> int:
         await self._ended.wait()
         return self._child.returncode
 
     async def kill(self) -> None:
-        if self.running:
-            root = psutil.Process(self._child.pid)
-            for process in (*root.children(recursive=True), root):
-                with suppress(psutil.NoSuchProcess):
-                    process.kill()
+        for process in self._tree():
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
         await self.wait()
         self.close_streams()
 

@@ -1,0 +1,3 @@
+from pixelide.cli.app import main
+
+main()

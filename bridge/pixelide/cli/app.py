@@ -1,0 +1,35 @@
+"""The command's entry point. Commands import what they need when they run, to keep `step` quick."""
+
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from pixelide.cli import machine, runs, shell
+from pixelide.cli.common import tell
+from pixelide.models.errors import Error
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+for command in (machine.setup, machine.doctor, runs.demo, runs.run, shell.start, shell.step, shell.stop):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _pixelide(
+    show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """A real VS Code, sandboxed and instrumented, as an environment for computer-use agents."""
+    if show_version:
+        print(version("pixelide"))
+        raise typer.Exit
+
+
+def main() -> None:
+    try:
+        app(prog_name="pixelide")
+    except (Error, OSError) as error:
+        tell("Error: " + " ".join(str(error).split()))
+        sys.exit(1)

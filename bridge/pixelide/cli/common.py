@@ -1,0 +1,55 @@
+"""Flags and output that several commands share."""
+
+import re
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from pydantic import BaseModel
+
+from pixelide.models.errors import UsageError, quoted
+from pixelide.models.options import Options, Size
+
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Mode = Annotated[str, typer.Option(help="Which actions the agent has.")]
+Marks = Annotated[bool, typer.Option("--marks", help="Add Set-of-Marks to each observation.")]
+Tools = Annotated[list[str] | None, typer.Option("--tool", help="+NAME adds an action, -NAME removes one.")]
+ScreenSize = Annotated[str, typer.Option(metavar="WxH", help="The screen's resolution.")]
+ScreenshotSize = Annotated[str | None, typer.Option(metavar="WxH", help="Shrink screenshots to this size.")]
+MaxSteps = Annotated[int, typer.Option(help="The step limit.")]
+Seed = Annotated[int, typer.Option(help="Recorded in the trace.")]
+
+
+def _size(text: str) -> Size:
+    if not (match := re.fullmatch(r"(\d{1,6})[xX](\d{1,6})", text.strip())):
+        raise UsageError(f"{quoted(text)} is not a size. Write it as in 1280x800.")
+    return int(match[1]), int(match[2])
+
+
+def options_from(
+    mode: str,
+    marks: bool,
+    tools: list[str] | None,
+    size: str,
+    screenshot_size: str | None,
+    max_steps: int,
+    trace: Path | None = None,
+) -> Options:
+    sizes = {"size": _size(size), "screenshot_size": screenshot_size and _size(screenshot_size)}
+    chosen = {"mode": mode, "marks": marks, "tools": tools or (), "max_steps": max_steps, "trace": trace}
+    return Options.checked({**chosen, **sizes})
+
+
+def harmless(text: str) -> str:
+    """Text from a task or an agent, with the characters that a terminal would obey made visible."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", lambda found: ascii(found[0])[1:-1], text)
+
+
+def report(result: BaseModel, lines: list[str], *, as_json: bool) -> None:
+    print(result.model_dump_json(indent=2) if as_json else harmless("\n".join(lines)))
+
+
+def tell(message: str) -> None:
+    """Progress and errors go to standard error, so that standard output holds the result alone."""
+    print(harmless(message), file=sys.stderr, flush=True)

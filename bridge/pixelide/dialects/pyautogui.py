@@ -1,0 +1,141 @@
+"""The pyautogui dialect. The functions here have pyautogui's parameters, and describe what it would do."""
+
+import ast
+import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from pixelide.models.errors import ActionError, quoted, unknown
+
+Fields = dict[str, Any]
+
+_BUTTONS = {"primary": "left", "secondary": "right", 1: "left", 2: "middle", 3: "right"}
+_BARE_WORDS = {"WAIT": "wait", "DONE": "finish", "FAIL": "finish"}
+# Pacing and waiting are the bridge's job, so these change nothing.
+_IGNORED_KEYWORDS = {"interval", "duration", "tween", "logScreenshot", "_pause"}
+
+
+def parse(text: str) -> list[Fields]:
+    if text in _BARE_WORDS:
+        return [{"type": _BARE_WORDS[text]}]
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            statements = ast.parse(text).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        raise _not_understood(text) from None
+    calls = [statement for statement in statements if not isinstance(statement, ast.Import)]
+    return [action for call in calls for action in _call(call, text)]
+
+
+def _not_understood(text: str | None) -> ActionError:
+    return ActionError(
+        f"Cannot read {quoted(text)} as an action. Write an xdotool command (xdotool key ctrl+s), "
+        "a pyautogui call with literal arguments (pyautogui.click(10, 20)), or JSON."
+    )
+
+
+def _call(statement: ast.stmt, text: str) -> list[Fields]:
+    match statement:
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name("pyautogui" | "time"), name), arguments, keywords)):
+            if name not in _FUNCTIONS:
+                raise ActionError(unknown("pyautogui function", name, _FUNCTIONS, listed=40))
+            try:
+                values = [ast.literal_eval(argument) for argument in arguments]
+                named = {
+                    str(k.arg): ast.literal_eval(k.value) for k in keywords if k.arg not in _IGNORED_KEYWORDS
+                }
+                return _FUNCTIONS[name](*values, **named)
+            except (ValueError, TypeError, OverflowError, RecursionError):
+                pass
+    raise _not_understood(ast.get_source_segment(text, statement))
+
+
+def _place(x: Any, y: Any) -> Fields:
+    if isinstance(x, tuple | list) and y is None:
+        x, y = x
+    if isinstance(x, float) and isinstance(y, float) and 0 < max(x, y) < 1:
+        raise ActionError(f"({x}, {y}) looks like a fraction of the screen. Give coordinates in pixels.")
+    return {name: round(value) if isinstance(value, float) else value for name, value in (("x", x), ("y", y))}
+
+
+def _click(x: Any = None, y: Any = None, clicks: Any = 1, _: Any = 0, button: Any = "left") -> list[Fields]:
+    return [{"type": "click", **_place(x, y), "count": clicks, "button": _BUTTONS.get(button, button)}]
+
+
+def _clicks(count: int, x: Any = None, y: Any = None, _: Any = 0, button: Any = "left") -> list[Fields]:
+    return _click(x, y, count, button=button)
+
+
+def _move_to(x: Any, y: Any = None, _: Any = 0) -> list[Fields]:
+    return [{"type": "move", **_place(x, y)}]
+
+
+def _move(xOffset: Any = 0, yOffset: Any = None, _: Any = 0) -> list[Fields]:
+    offset = {axis: value or 0 for axis, value in _place(xOffset, yOffset).items()}
+    return [{"type": "move", **offset, "relative": True}]
+
+
+def _drag_to(x: Any, y: Any = None, _: Any = 0, button: Any = "left") -> list[Fields]:
+    end = _place(x, y)
+    return [{"type": "drag", "to_x": end["x"], "to_y": end["y"], "button": _BUTTONS.get(button, button)}]
+
+
+def _drag(xOffset: Any = 0, yOffset: Any = None, _: Any = 0, button: Any = "left") -> list[Fields]:
+    return [*_mouse("down", button=button), *_move(xOffset, yOffset), *_mouse("up", button=button)]
+
+
+def _mouse(way: str, x: Any = None, y: Any = None, button: Any = "left") -> list[Fields]:
+    return [{"type": f"mouse_{way}", **_place(x, y), "button": _BUTTONS.get(button, button)}]
+
+
+def _scroll(positive: str, negative: str, clicks: Any, x: Any = None, y: Any = None) -> list[Fields]:
+    direction = positive if clicks > 0 else negative
+    return [{"type": "scroll", **_place(x, y), "direction": direction, "amount": abs(clicks)}]
+
+
+def _write(message: Any, _: Any = 0) -> list[Fields]:
+    return _press(message) if isinstance(message, list | tuple) else [{"type": "type", "text": message}]
+
+
+def _press(keys: Any, presses: Any = 1, _: Any = 0) -> list[Fields]:
+    if isinstance(keys, str):
+        return [{"type": "key", "keys": keys, "repeat": presses}]
+    if len(keys) * presses > 1000:
+        raise ActionError("press() takes up to 1,000 key presses.")
+    return [{"type": "key", "keys": key} for key in list(keys) * presses]
+
+
+def _hotkey(*names: Any, keys: Any = ()) -> list[Fields]:
+    chord = names[0] if len(names) == 1 and isinstance(names[0], list | tuple) else names or keys
+    return [{"type": "key", "keys": chord if isinstance(chord, str) else "+".join(chord)}]
+
+
+_FUNCTIONS: dict[str, Callable[..., list[Fields]]] = {
+    "click": _click,
+    "leftClick": partial(_clicks, 1),
+    "rightClick": partial(_clicks, 1, button="right"),
+    "middleClick": partial(_clicks, 1, button="middle"),
+    "doubleClick": partial(_clicks, 2),
+    "tripleClick": partial(_clicks, 3),
+    "moveTo": _move_to,
+    "move": _move,
+    "moveRel": _move,
+    "dragTo": _drag_to,
+    "drag": _drag,
+    "dragRel": _drag,
+    "mouseDown": partial(_mouse, "down"),
+    "mouseUp": partial(_mouse, "up"),
+    "scroll": partial(_scroll, "up", "down"),
+    "vscroll": partial(_scroll, "up", "down"),
+    "hscroll": partial(_scroll, "right", "left"),
+    "write": _write,
+    "typewrite": _write,
+    "press": _press,
+    "hotkey": _hotkey,
+    "keyDown": lambda key: [{"type": "key_down", "keys": key}],
+    "keyUp": lambda key: [{"type": "key_up", "keys": key}],
+    "position": lambda: [{"type": "cursor_position"}],
+    "screenshot": lambda: [{"type": "screenshot"}],
+    "sleep": lambda seconds: [{"type": "wait", "seconds": seconds}],
+}

@@ -1,0 +1,124 @@
+"""The async core."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any, Protocol, Self
+
+from pydantic import JsonValue
+
+from pixelide.env.episode import Episode
+from pixelide.grading import grader_for
+from pixelide.ide.settings import zoom_level
+from pixelide.models.actions import Turn
+from pixelide.models.errors import GraderError, UsageError
+from pixelide.models.messages import GetDom, ListCommands, RunCommand
+from pixelide.models.options import Options
+from pixelide.models.results import Grade, Outcome
+from pixelide.models.state import Command
+from pixelide.sandbox.backends import find_backend
+from pixelide.tasks.catalog import TaskName, find_task
+from pixelide.tasks.task import Task
+from pixelide.traces.format import Json
+
+
+class Core(Protocol):
+    """An environment, wherever it runs. Arguments and results serialise to JSON."""
+
+    async def reset(self, *, seed: int | None = None, labels: Json | None = None) -> Outcome:
+        """Start an episode in a new sandbox. `labels` go into its trace."""
+
+    async def step(self, action: Turn, *, annotations: Json | None = None) -> Outcome:
+        """Act, and return once the IDE has settled. `annotations`, such as reasoning, go into the trace."""
+
+    async def grade(self) -> Grade:
+        """Score the work as it stands, and leave the episode as it was."""
+
+    async def close(self) -> None:
+        """Stop everything. Safe to call twice."""
+
+
+class AsyncEnv:
+    """The core, on this machine. It takes the arguments of `Env`. Calls on one instance run in turn."""
+
+    def __init__(self, task: TaskName | Task, **options: Any) -> None:
+        self.options = Options.checked(options)
+        self.task = task if isinstance(task, Task) else find_task(task)
+        self._grader = grader_for(self.task)
+        self._backend = find_backend(self.options.backend)
+        zoom_level({**self.task.spec.settings, **(self.options.settings or {})})
+        self._episode: Episode | None = None
+        self._turn = asyncio.Lock()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    @property
+    def running(self) -> bool:
+        return self._episode is not None
+
+    @property
+    def episode(self) -> Episode:
+        if self._episode is None:
+            raise UsageError("No episode is running. Call reset() first.")
+        return self._episode
+
+    @asynccontextmanager
+    async def _closing_on_failure(self) -> AsyncIterator[None]:
+        """After a fault or a cancelled call nobody knows the IDE's state, so the episode must not go on."""
+        try:
+            yield
+        except GraderError:
+            raise
+        except BaseException:
+            await self._close()
+            raise
+
+    async def reset(self, *, seed: int | None = None, labels: Json | None = None) -> Outcome:
+        async with self._turn, self._closing_on_failure():
+            await self._close()
+            self._episode = Episode(self.task, self._grader, self._backend, self.options)
+            return await self._episode.start(seed, labels or {})
+
+    async def step(self, action: Turn, *, annotations: Json | None = None) -> Outcome:
+        async with self._turn:
+            if self.episode.ending:
+                raise UsageError("The episode has ended. Call reset() to start another.")
+            async with self._closing_on_failure():
+                return await self.episode.step(action, annotations or {})
+
+    async def grade(self) -> Grade:
+        async with self._turn:
+            return await self.episode.grade()
+
+    async def stop(self) -> Grade:
+        """End the episode where it stands, and put its grade in the trace."""
+        async with self._turn:
+            return await self.episode.conclude()
+
+    async def commands(self) -> list[Command]:
+        """What the command palette offers now."""
+        async with self._turn:
+            return await self.episode.ide.host(ListCommands())
+
+    async def run_command(self, command: str, *arguments: JsonValue) -> None:
+        """Run a VS Code command by id. This is the researcher's: it is no step, and no trace records it."""
+        async with self._turn:
+            await self.episode.run_command(RunCommand(command=command, arguments=list(arguments)))
+
+    async def dom(self) -> str:
+        """The workbench as HTML."""
+        async with self._turn:
+            return await self.episode.ide.probe(GetDom())
+
+    async def close(self) -> None:
+        async with self._turn:
+            await self._close()
+
+    async def _close(self) -> None:
+        episode, self._episode = self._episode, None
+        if episode:
+            await episode.close()

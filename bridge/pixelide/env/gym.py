@@ -1,0 +1,140 @@
+"""The Gymnasium environment."""
+
+import asyncio
+import os
+import threading
+import weakref
+from collections.abc import Coroutine, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import gymnasium
+from pydantic import JsonValue
+
+from pixelide.env import spaces
+from pixelide.env.core import AsyncEnv
+from pixelide.models.actions import Turn
+from pixelide.models.errors import UsageError
+from pixelide.models.options import Size
+from pixelide.models.results import Grade, Outcome, Pixels
+from pixelide.models.state import Command
+from pixelide.tasks.catalog import TaskName
+
+Result = TypeVar("Result")
+Values = dict[str, Any]
+
+
+class _Background:
+    """An event loop in a thread, which serves the IDE's connections while the caller thinks."""
+
+    def __init__(self, core: AsyncEnv) -> None:
+        self._core = core
+        self._pid = os.getpid()
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, name="pixelide", daemon=True)
+        self._thread.start()
+
+    def run(self, work: Coroutine[Any, Any, Result]) -> Result:
+        if os.getpid() != self._pid:
+            work.close()
+            raise UsageError("This Env was started before its process forked. Make it in the child.")
+        future = asyncio.run_coroutine_threadsafe(work, self._loop)
+        try:
+            return future.result()
+        finally:
+            future.cancel()  # For Ctrl-C.
+
+    def close(self) -> None:
+        # A forked child has no such thread, and the garbage collector may call this from within it.
+        if os.getpid() != self._pid:
+            return
+        closing = asyncio.run_coroutine_threadsafe(self._core.close(), self._loop)
+        closing.add_done_callback(lambda _: self._loop.call_soon_threadsafe(self._loop.stop))
+        if threading.current_thread() is not self._thread:
+            self._thread.join()
+            self._loop.close()
+            closing.result()
+
+
+class Env(gymnasium.Env[Values, Turn]):
+    """A task in a real VS Code. docs/environment.md describes the arguments, `obs` and `info`."""
+
+    metadata: Values = {"render_modes": ["rgb_array"], "render_fps": 2}  # noqa: RUF012
+
+    def __init__(
+        self,
+        task: TaskName,
+        *,
+        mode: str = "pure",
+        marks: bool = False,
+        tools: Sequence[str] = (),
+        size: Size = (1280, 800),
+        screenshot_size: Size | None = None,
+        max_steps: int | None = 20,
+        max_actions: int = 20,
+        settle_timeout: float = 3,
+        backend: str | None = None,
+        settings: Mapping[str, JsonValue] | None = None,
+        trace: str | os.PathLike[str] | None = None,
+        render_mode: str | None = None,
+    ) -> None:
+        arguments = {name: value for name, value in locals().items() if name != "self"}
+        self.core = AsyncEnv(**{name: value for name, value in arguments.items() if name != "render_mode"})
+        self.spec = replace(gymnasium.spec("pixelide/Task-v0"), kwargs=arguments)
+        self.render_mode = render_mode
+        self.action_space = spaces.UnicodeText()
+        self.observation_space = spaces.observation_space(self.core.options)
+        self._background: _Background | None = None
+        self._screenshot: Pixels | None = None
+
+    def _run(self, work: Coroutine[Any, Any, Result]) -> Result:
+        # Started on first use, so that an Env which is only asked for its spaces costs nothing.
+        if self._background is None:
+            self._background = _Background(self.core)
+            self._finalizer = weakref.finalize(self, self._background.close)
+        return self._background.run(work)
+
+    def _unpack(self, outcome: Outcome) -> tuple[Values, Values]:
+        obs = {name: value for name, value in outcome.obs if value is not None}
+        if outcome.obs.marks is not None:
+            obs["marks"] = tuple(mark.model_dump(mode="json") for mark in outcome.obs.marks)
+        if self.render_mode:
+            self._screenshot = outcome.obs.screenshot.copy()
+        info = outcome.info.model_dump(mode="json")
+        return obs, {name: value for name, value in info.items() if value is not None}
+
+    def reset(self, *, seed: int | None = None, options: Values | None = None) -> tuple[Values, Values]:
+        super().reset(seed=seed)
+        return self._unpack(self._run(self.core.reset(seed=seed)))
+
+    def step(
+        self, action: Turn, *, annotations: Values | None = None
+    ) -> tuple[Values, float, bool, bool, Values]:
+        outcome = self._run(self.core.step(action, annotations=annotations))
+        obs, info = self._unpack(outcome)
+        return obs, float(outcome.reward), outcome.terminated, outcome.truncated, info
+
+    def grade(self) -> Grade:
+        """Score the work as it stands, and leave the episode as it was."""
+        return self._run(self.core.grade())
+
+    def commands(self) -> list[Command]:
+        """What the command palette offers now."""
+        return self._run(self.core.commands())
+
+    def run_command(self, command: str, *arguments: JsonValue) -> None:
+        """Run a VS Code command by id. This is the researcher's: it is no step, and no trace records it."""
+        self._run(self.core.run_command(command, *arguments))
+
+    def dom(self) -> str:
+        """The workbench as HTML."""
+        return self._run(self.core.dom())
+
+    def render(self) -> Any:
+        """The latest screenshot, with render_mode="rgb_array"."""
+        return self._screenshot
+
+    def close(self) -> None:
+        if self._background is not None:
+            self._background = None
+            self._finalizer()

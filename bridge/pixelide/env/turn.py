@@ -1,0 +1,52 @@
+"""Doing one step's actions, in order, up to the first that fails."""
+
+import json
+from collections.abc import Iterator
+
+from pydantic import BaseModel, JsonValue
+
+from pixelide import dialects
+from pixelide.models.actions import Action
+from pixelide.models.errors import ActionError, quoted
+from pixelide.models.options import Options
+from pixelide.tools import StepContext, perform
+
+
+def _actions(turn: object, options: Options) -> Iterator[Action]:
+    items = turn if isinstance(turn, list | tuple) else [turn]
+    if not 1 <= len(items) <= options.max_actions:
+        raise ActionError(f"A step takes 1 to {options.max_actions} actions, not {len(items)}.")
+    for item in items:
+        for action in dialects.parse(item):
+            if action.type not in options.actions:
+                available = ", ".join(sorted(options.actions))
+                raise ActionError(f"The {action.type} action is switched off. Available: {available}.")
+            yield action
+
+
+async def play_turn(turn: object, options: Options, step: StepContext, begun: list[Action]) -> None:
+    """Each action is added to `begun` as it starts, so the list is right whatever is raised."""
+    step.ide.pointer.begin_step()
+    for action in _actions(turn, options):
+        if begun:
+            await step.settler.settle()
+        begun.append(action)
+        await perform(action, step)
+        if step.finished:
+            return
+
+
+def as_json(value: object) -> JsonValue:
+    """Whatever an agent sent, in a form that a trace can hold."""
+
+    def plain(unknown: object) -> object:
+        return unknown.model_dump() if isinstance(unknown, BaseModel) else repr(unknown)
+
+    try:
+        text = json.dumps(value, default=plain, allow_nan=False)
+        stored: JsonValue = (
+            json.loads(text) if text.count("[") + text.count("{") < 200 or isinstance(value, str) else text
+        )
+    except (ValueError, TypeError, RecursionError):
+        return quoted(type(value))
+    return stored

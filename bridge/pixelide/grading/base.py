@@ -1,0 +1,83 @@
+"""What a grader is given, and how one is found."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from importlib.resources import files as package_files
+from typing import Protocol, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from pixelide.models.errors import TaskError, explain, unknown
+from pixelide.models.files import Files, Snapshot
+from pixelide.models.results import Grade
+from pixelide.sandbox.base import WORK_ROOT, Backend, Sandbox, SiteSpec
+from pixelide.sandbox.transfer import put_files
+from pixelide.tasks.task import Task
+
+
+@dataclass(frozen=True)
+class Submission:
+    task: Task
+    snapshot: Snapshot
+    answer: str | None
+    backend: Backend
+
+    @asynccontextmanager
+    async def fresh_sandbox(self, files: Files) -> AsyncIterator[Sandbox]:
+        """A new sandbox with the task's toolchain, a clean home, and `files` in its work root."""
+        site = await self.backend.start(SiteSpec(self.task.spec.toolchain))
+        try:
+            await put_files(site.workspace, WORK_ROOT, files)
+            yield site.workspace
+        finally:
+            await site.close()
+
+
+class Grader(Protocol):
+    def check(self, task: Task) -> None:
+        """Raise ValueError, with the remedy, if the task lacks something that grading will need."""
+
+    async def grade(self, submission: Submission) -> Grade:
+        """Score the work. A fault in the work scores 0; a fault of the grader raises GraderError."""
+
+
+_Kind = TypeVar("_Kind", bound=type[BaseModel])
+_KINDS: dict[str, type[BaseModel]] = {}
+
+
+def register_grader(kind: str) -> Callable[[_Kind], _Kind]:
+    """Register a Grader under `kind`. It is a pydantic model, whose fields are the other keys of `[grade]`."""
+
+    def register(model: _Kind) -> _Kind:
+        _KINDS[kind] = model
+        return model
+
+    return register
+
+
+def grader_for(task: Task) -> Grader:
+    settings = dict(task.spec.grade)
+    kind = str(settings.pop("kind", "")).lower()
+    problem = f"The [grade] table of {task.folder / 'task.toml'} is invalid."
+    if kind not in _KINDS:
+        raise TaskError(f"{problem} {unknown('kind', kind, _KINDS)}")
+    try:
+        grader: Grader = _KINDS[kind].model_validate(settings)  # type: ignore[assignment]
+        grader.check(task)
+    except ValidationError as error:
+        raise TaskError(f"{problem} {explain(error, ['kind', *_KINDS[kind].model_fields])}") from None
+    except ValueError as error:
+        raise TaskError(f"{problem} {error}") from None
+    return grader
+
+
+def python_script(name: str) -> list[str]:
+    """The command that runs a script of `inside`, with nothing of the work root on its import path."""
+    return [
+        "python",
+        "-I",
+        "-B",
+        "-c",
+        package_files("pixelide.grading.inside").joinpath(name).read_text("utf-8"),
+    ]

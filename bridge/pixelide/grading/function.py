@@ -1,0 +1,67 @@
+"""The `function` grader: a checker in one sandbox calls the agent's function in another.
+
+Only plain values pass between them, so the agent's code can neither read the expected results nor
+answer with an object that equals everything.
+"""
+
+import asyncio
+
+from pydantic import BaseModel, Field
+
+from pixelide.grading.base import Submission, python_script, register_grader
+from pixelide.models.errors import GraderError
+from pixelide.models.results import Grade
+from pixelide.sandbox.base import WORK_ROOT, Process
+from pixelide.sandbox.commands import wait_fairly
+from pixelide.tasks.task import RelativePath, Task
+
+_CHECKER = "check.py"
+_MAX_TRAFFIC = 2**28
+_START_TIMEOUT = 60
+
+
+@register_grader("function")
+class FunctionGrader(BaseModel, frozen=True, extra="forbid"):
+    file: RelativePath
+    function: str
+    timeout: float = Field(default=60, gt=0, le=86_400)
+
+    def check(self, task: Task) -> None:
+        if _CHECKER not in task.hidden:
+            raise ValueError(f"The task needs hidden/{_CHECKER}, which defines check(candidate).")
+
+    async def grade(self, submission: Submission) -> Grade:
+        script = python_script("call_across.py")
+        async with (
+            submission.fresh_sandbox(submission.task.hidden) as judging,
+            submission.fresh_sandbox(submission.snapshot.work) as working,
+        ):
+            checker = await judging.spawn([*script, "check", _CHECKER, self.function], cwd=WORK_ROOT)
+            program = await working.spawn([*script, "serve", self.file, self.function], cwd=WORK_ROOT)
+            # The clock starts once both interpreters are up, before any of the agent's code runs.
+            for process in (checker, program):
+                if await asyncio.wait_for(process.stdout.readline(), _START_TIMEOUT) != b"started\n":
+                    await process.wait()
+                    raise GraderError(
+                        f"The checker of {submission.task.id} cannot run: {process.stderr[-1000:]}"
+                    )
+            async with asyncio.TaskGroup() as group:
+                relays = [
+                    group.create_task(_relay(*ends)) for ends in ((checker, program), (program, checker))
+                ]
+                status = await wait_fairly(checker, self.timeout, program)
+                for relay in relays:
+                    relay.cancel()
+        if status is None:
+            return Grade(score=0, explanation=f"The check ran past {self.timeout:g} s.")
+        if status == 0:
+            return Grade(score=1, explanation="The check passed.")
+        return Grade(score=0, explanation=f"The check failed.\n{checker.stderr}")
+
+
+async def _relay(source: Process, sink: Process) -> None:
+    sent = 0
+    while sent < _MAX_TRAFFIC and (chunk := await source.stdout.read(2**16)) and not sink.stdin.is_closing():
+        sink.stdin.write(chunk)
+        sent += len(chunk)
+    sink.stdin.write_eof()

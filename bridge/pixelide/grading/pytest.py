@@ -1,0 +1,105 @@
+"""The `pytest` grader: every one of the task's tests must be seen to pass."""
+
+import json
+import secrets
+from fnmatch import fnmatch
+from pathlib import PurePosixPath
+
+from pydantic import BaseModel, Field, ValidationError
+
+from pixelide.grading.base import Submission, python_script, register_grader
+from pixelide.grading.copy import graded_copy
+from pixelide.models.errors import GraderError, quoted
+from pixelide.models.files import Files, overlay
+from pixelide.models.results import Grade
+from pixelide.sandbox.base import WORK_ROOT
+from pixelide.sandbox.commands import run
+from pixelide.tasks.task import RelativePath, Task
+
+# In pytest's order of preference, each with the text that makes it pytest's.
+_CONFIGURATIONS = {
+    "pytest.toml": b"",
+    "pytest.ini": b"",
+    "pyproject.toml": b"[tool.pytest",
+    "tox.ini": b"[pytest]",
+    "setup.cfg": b"[tool:pytest]",
+}
+
+
+class _Report(BaseModel):
+    collected: int
+    passed: int
+    excused: int
+    errors: int
+    tampered: bool
+
+
+def _is_test(name: str) -> bool:
+    return any(fnmatch(PurePosixPath(name).name, pattern) for pattern in ("test_*.py", "*_test.py"))
+
+
+def _is_conftest(name: str) -> bool:
+    return PurePosixPath(name).name == "conftest.py"
+
+
+@register_grader("pytest")
+class PytestGrader(BaseModel, frozen=True, extra="forbid"):
+    tests: list[RelativePath] = []
+    timeout: float = Field(default=60, gt=0, le=86_400)
+
+    def _selection(self, task: Task) -> list[str]:
+        return self.tests or list(filter(_is_test, task.hidden)) or list(filter(_is_test, task.workspace))
+
+    def check(self, task: Task) -> None:
+        if not self._selection(task):
+            raise ValueError("The task has no tests. Put a test_*.py file in its hidden folder.")
+        for test in self.tests:
+            entry = {**task.workspace, **task.hidden}.get(test.partition("::")[0])
+            if entry is None or entry.kind != "file":
+                raise ValueError(f"The test {quoted(test)} names no file in the hidden or workspace folder.")
+
+    async def grade(self, submission: Submission) -> Grade:
+        report, log = await self._run(submission, submission.snapshot.work)
+        if report is None:
+            return Grade(
+                score=0, explanation=f"The tests did not run to the end within {self.timeout:g} s.\n{log}"
+            )
+        if report.tampered:
+            return Grade(
+                score=0, explanation="A test that must fail did not, so the code interferes with pytest."
+            )
+        if not report.collected and not report.errors:
+            control, _ = await self._run(submission, submission.task.workspace)
+            if control == report:
+                raise GraderError(f"pytest finds no test in {submission.task.id}. Name its tests test_*.")
+        failed = report.collected - report.passed - report.excused + report.errors
+        metrics = {"passed": report.passed, "failed": failed}
+        return Grade(score=report.passed > 0 and failed == 0, metrics=metrics, explanation=log)
+
+    async def _run(self, submission: Submission, work: Files) -> tuple[_Report | None, str]:
+        task = submission.task
+        own = overlay(task.workspace, task.hidden)
+        tests = self._selection(task)
+        configuration = next(
+            (name for name, sign in _CONFIGURATIONS.items() if name in own and sign in own[name].content),
+            None,
+        )
+        # Tests and their configuration are the task's, whatever the agent did to them.
+        trusted = {configuration, *(test.partition("::")[0] for test in tests), *filter(_is_conftest, own)}
+        copy = {name: entry for name, entry in graded_copy(task, work).items() if not _is_conftest(name)}
+        copy = dict(overlay(copy, {name: own[name] for name in own if name in trusted}))
+
+        secret = secrets.token_hex(16)
+        orders = json.dumps({"secret": secret, "tests": tests, "configuration": configuration}).encode()
+        async with submission.fresh_sandbox(copy) as sandbox:
+            command = python_script("run_pytest.py")
+            result = await run(sandbox, command, cwd=WORK_ROOT, stdin=orders, timeout=self.timeout)
+        started, _, rest = result.stdout.partition(b"\n")
+        if started != b"started":
+            raise GraderError(f"pytest cannot run the tests of {task.id}: {result.stderr[-1000:]}")
+        try:
+            return _Report.model_validate_json(
+                rest.partition(secret.encode())[2].partition(b"\n")[0]
+            ), result.stderr
+        except ValidationError:
+            return None, result.stderr

@@ -1,0 +1,148 @@
+"""A task folder. docs/tasks.md describes the format."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path, PurePosixPath
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    Field,
+    JsonValue,
+    TypeAdapter,
+    ValidationError,
+    field_validator,
+)
+
+from pixelide.models.actions import Action, build_action
+from pixelide.models.errors import ActionError, TaskError, explain, quoted, unknown
+from pixelide.models.files import Files, read_folder
+from pixelide.runtime.pins import pins
+
+_JSON_OBJECT = TypeAdapter(dict[str, Any])
+
+
+def _inside(path: str) -> str:
+    pure = PurePosixPath(path.removeprefix("/workspace/"))
+    if pure.is_absolute() or ".." in pure.parts or not pure.parts:
+        raise ValueError(f"{quoted(path)} is not inside the workspace. Give a path such as 'src/main.py'.")
+    return str(pure)
+
+
+RelativePath = Annotated[str, AfterValidator(_inside)]
+
+
+def _lower_keys(table: dict[str, Any]) -> dict[str, Any]:
+    lowered = {key.lower(): value for key, value in table.items()}
+    if len(lowered) < len(table):
+        raise ValueError("A key is given twice, in different letter case. Keep one.")
+    return lowered
+
+
+class TaskFile(BaseModel, frozen=True, extra="forbid"):
+    """task.toml. The grader named by `grade.kind` checks the rest of that table."""
+
+    format: Literal[1] = 1
+    instruction: str = Field(min_length=1, max_length=500_000)
+    open: list[RelativePath] = Field(default=[], max_length=100)
+    category: str | None = None
+    toolchain: str = "python"
+    setup: str | None = None
+    settings: dict[str, JsonValue] = {}
+    grade: Annotated[dict[str, JsonValue], AfterValidator(_lower_keys)]
+
+    @field_validator("toolchain")
+    @classmethod
+    def _is_known(cls, name: str) -> str:
+        if name.lower() not in pins().toolchains:
+            raise ValueError(unknown("toolchain", name, pins().toolchains))
+        return name.lower()
+
+    @field_validator("settings")
+    @classmethod
+    def _has_whole_names(cls, settings: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        for name in settings:
+            if "." not in name and not name.startswith("["):
+                raise ValueError(
+                    f'{quoted(name)} is no setting. Quote whole names, as in "editor.tabSize" = 2.'
+                )
+        return settings
+
+
+@dataclass(frozen=True)
+class Task:
+    id: str
+    folder: Path
+    spec: TaskFile
+
+    @classmethod
+    def load(cls, folder: Path, name: str) -> Self:
+        path = folder / "task.toml"
+        try:
+            spec = TaskFile.model_validate(_lower_keys(tomllib.loads(_read_text(path))))
+        except ValidationError as error:
+            raise TaskError(f"{path} is invalid. {explain(error, TaskFile.model_fields)}") from None
+        except (ValueError, RecursionError) as error:
+            raise TaskError(f"{path} is not valid TOML: {error}") from None
+        for opened in spec.open:
+            if not spec.setup and not (folder / "workspace" / opened).is_file():
+                raise TaskError(
+                    f"{path} opens {quoted(opened)}, which is not a file in {folder / 'workspace'}."
+                )
+        return cls(name, folder, spec)
+
+    def _files(self, part: str) -> Files:
+        try:
+            return read_folder(self.folder / part)
+        except OSError as error:
+            raise TaskError(f"Cannot read the task's {part} folder: {error}.") from None
+
+    @cached_property
+    def workspace(self) -> Files:
+        return self._files("workspace")
+
+    @cached_property
+    def hidden(self) -> Files:
+        return self._files("hidden")
+
+    @cached_property
+    def solution(self) -> Files:
+        return self._files("solution")
+
+    def solution_actions(self) -> list[Action] | None:
+        """The actions in solution.jsonl, if the task has one."""
+        path = self.folder / "solution.jsonl"
+        if not path.exists():
+            return None
+        actions = []
+        for number, line in enumerate(_read_text(path).split("\n"), 1):
+            try:
+                if line.strip():
+                    actions.append(build_action(_JSON_OBJECT.validate_json(line)))
+            except (ValidationError, ActionError) as error:
+                cause = explain(error) if isinstance(error, ValidationError) else error
+                raise TaskError(f"{path}, line {number}: {cause}") from None
+        return actions
+
+    @cached_property
+    def hash(self) -> str:
+        """Covers all that decides an episode and its grade, so not the solution."""
+        digest = sha256(self.spec.model_dump_json(exclude_defaults=True).encode())
+        for files in (self.workspace, self.hidden):
+            listing = [
+                (name, e.kind, e.mode, sha256(e.content).hexdigest()) for name, e in sorted(files.items())
+            ]
+            digest.update(ascii(listing).encode())
+        return digest.hexdigest()
+
+
+def _read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise TaskError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        raise TaskError(f"Cannot read {path}: {error.strerror}.") from None

@@ -1,0 +1,78 @@
+"""Keys and typing."""
+
+from contextlib import AsyncExitStack
+
+from pixelide.models.actions import Key, KeyDown, KeyUp, TypeText
+from pixelide.models.errors import ActionError
+from pixelide.models.keys import character_keysym, chord_keysyms
+from pixelide.models.messages import GetFocus, SetLiteralTab, TypingIsLiteral
+from pixelide.tools.context import StepContext, perform
+
+# How many presses may be on their way to the page at once.
+_BURST = 100
+# Outside editors and terminals, these act on what the IDE has worked out from the text before them:
+# Enter takes a picker's top result, and a slash makes a file dialog list a folder.
+_ACTING = "\n\r\t/"
+
+
+@perform.register
+async def _key(action: Key, step: StepContext) -> None:
+    for count in range(1, action.repeat + 1):
+        await step.ide.keyboard.tap(chord_keysyms(action.keys))
+        if count % _BURST == 0:
+            await step.ide.delivered()
+    await step.ide.delivered()
+
+
+@perform.register
+async def _key_down(action: KeyDown, step: StepContext) -> None:
+    await step.ide.keyboard.press(chord_keysyms(action.keys))
+    await step.ide.delivered()
+
+
+@perform.register
+async def _key_up(action: KeyUp, step: StepContext) -> None:
+    await step.ide.keyboard.release(chord_keysyms(action.keys))
+    await step.ide.delivered()
+
+
+@perform.register
+async def _type(action: TypeText, step: StepContext) -> None:
+    ide, text = step.ide, action.text.replace("\r\n", "\n")
+    async with AsyncExitStack() as undo:
+        if ide.keyboard.caps_lock:
+            await ide.keyboard.toggle_caps_lock()
+            undo.push_async_callback(ide.keyboard.toggle_caps_lock)
+        typed = 0
+        while typed < len(text):
+            area = (await ide.probe(GetFocus())).area
+            literal = area == "terminal" or (area == "editor" and await ide.host(TypingIsLiteral()))
+            burst = _next_burst(text[typed : typed + _BURST], area, literal=literal)
+            await _send(step, burst, literal_tab=literal and area == "editor" and "\t" in burst)
+            typed += len(burst)
+            if typed < len(text) and not literal:
+                await step.settler.settle()
+    await ide.delivered()
+
+
+def _next_burst(text: str, area: str, *, literal: bool) -> str:
+    """The start of `text` that gives the same result however fast it is typed."""
+    if literal:
+        return text
+    if area == "editor" or text[0] in _ACTING:
+        return text[0]
+    return text[: next((at for at, char in enumerate(text) if char in _ACTING), None)]
+
+
+async def _send(step: StepContext, burst: str, *, literal_tab: bool) -> None:
+    ide, window = step.ide, step.ide.page_loads
+    if literal_tab:
+        await ide.host(SetLiteralTab(on=True))
+    for char in burst:
+        await ide.keyboard.tap([character_keysym(char)])
+    delivered = await ide.delivered()
+    if literal_tab:
+        await ide.host(SetLiteralTab(on=False))
+    # Enter may rightly reload the window, and then nothing is left to confirm it.
+    if not delivered and not (ide.page_loads != window and len(burst) == 1):
+        raise ActionError("Typing stopped, because the IDE lost the keyboard. Check what arrived.")

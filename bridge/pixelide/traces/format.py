@@ -1,0 +1,63 @@
+"""The trace format. docs/traces.md describes it."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, JsonValue
+
+from pixelide.models.results import Grade
+
+FORMAT = 1
+EPISODE_FILE = "episode.json"
+STEPS_FILE = "steps.jsonl"
+FRAMES_FOLDER = "frames"
+
+# The IDE's state and actions are stored as plain JSON, so a trace opens whatever their models become.
+Json = dict[str, JsonValue]
+Ending = Literal["finished", "step_limit", "wrecked", "stopped"]
+
+
+class Seen(BaseModel, frozen=True):
+    """An observation with its `info`. `frame` names a picture in the frames folder."""
+
+    frame: str
+    text: str = ""
+    error: str = ""
+    marks: list[Json] | None = None
+    editor: Json
+    settled: bool
+    recovered: bool = False
+
+
+class Step(BaseModel, frozen=True):
+    """`given` is the step's argument as it came; `actions` are those of it that were begun."""
+
+    number: int
+    time: datetime
+    seconds: float
+    before: Seen
+    given: JsonValue
+    actions: list[Json]
+    hit: Json | None = None
+    events: list[Json] = []
+    annotations: Json = {}
+    after: Seen
+
+
+class Header(BaseModel, frozen=True):
+    """episode.json. `ending` and `grade` are null until the episode ends and is graded."""
+
+    format: int = FORMAT
+    task: str
+    task_hash: str
+    instruction: str
+    seed: int | None
+    options: Json
+    versions: dict[str, str]
+    labels: Json = {}
+    started: datetime
+    first: Seen
+    ending: Ending | None = None
+    steps: int | None = None
+    answer: str | None = None
+    grade: Grade | None = None

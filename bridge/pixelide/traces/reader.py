@@ -1,0 +1,49 @@
+"""Reading a trace, finished or not."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from pixelide.models.errors import TraceError, quoted
+from pixelide.models.results import Pixels
+from pixelide.traces.format import EPISODE_FILE, FORMAT, FRAMES_FOLDER, STEPS_FILE, Header, Seen, Step
+from pixelide.traces.frames import read_frame
+
+
+class Trace:
+    """One episode's folder."""
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.folder = Path(folder)
+        try:
+            stored = json.loads((self.folder / EPISODE_FILE).read_bytes())
+            if stored["format"] > FORMAT:
+                raise TraceError(
+                    f"{folder} has trace format {stored['format']}. Upgrade pixelide to read it."
+                )
+            self.episode = Header.model_validate(stored)
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise TraceError(f"{folder} is no trace: its {EPISODE_FILE} is missing or damaged.") from error
+
+    def steps(self) -> Iterator[Step]:
+        with (self.folder / STEPS_FILE).open("rb") as lines:
+            for number, line in enumerate(lines, 1):
+                try:
+                    if line.strip():
+                        yield Step.model_validate(json.loads(line))
+                except ValueError as error:
+                    # A last line with no end is a step that was being written when its process died.
+                    if line.endswith(b"\n"):
+                        raise TraceError(
+                            f"Line {number} of {self.folder / STEPS_FILE} is damaged."
+                        ) from error
+
+    def frame(self, seen: Seen) -> Pixels:
+        if not re.fullmatch(r"[0-9a-f]+", seen.frame):
+            raise TraceError(f"{self.folder} names the frame {quoted(seen.frame)}, which is no frame's name.")
+        try:
+            return read_frame(self.folder / FRAMES_FOLDER, seen.frame)
+        except OSError as error:
+            raise TraceError(f"The frame {seen.frame} of {self.folder} is missing or damaged.") from error

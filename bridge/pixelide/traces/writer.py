@@ -1,0 +1,68 @@
+"""Writing a trace, so that it is whole up to its last finished step whenever the process dies."""
+
+import json
+import re
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from pixelide.models.errors import TraceError
+from pixelide.models.results import Info, Observation
+from pixelide.runtime.places import write_whole
+from pixelide.traces.format import EPISODE_FILE, FRAMES_FOLDER, STEPS_FILE, Header, Seen, Step
+from pixelide.traces.frames import FrameWriter
+
+
+def _encoded(record: BaseModel, indent: int | None = None) -> bytes:
+    """ASCII JSON: it holds any text that an agent sends, and no character that looks like a line break."""
+    return json.dumps(record.model_dump(), indent=indent, default=datetime.isoformat).encode() + b"\n"
+
+
+class TraceWriter:
+    _header: Header
+
+    def __init__(self, parent: Path, task: str) -> None:
+        name = re.sub(r"[^\w.]+", "-", "-".join(task.split("/")[-2:]))[-50:].strip("-.")
+        self.folder = parent.absolute() / f"{name}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+        with self._writing():
+            self.folder.mkdir(parents=True)
+            self._frames = FrameWriter(self.folder / FRAMES_FOLDER)
+            (self.folder / STEPS_FILE).touch()
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise TraceError(
+                f"Cannot write the trace {self.folder}: {error.strerror}. Check that folder's disk."
+            ) from None
+
+    def store(self, obs: Observation, info: Info) -> Seen:
+        with self._writing():
+            frame = self._frames.save(obs.screenshot)
+        shown = obs.model_dump(mode="json", include={"text", "error", "marks"})
+        return Seen(
+            frame=frame, **shown, **info.model_dump(mode="json", include={"editor", "settled", "recovered"})
+        )
+
+    def begin(self, header: Header) -> None:
+        self._header = header
+        self.update()
+
+    def update(self, **fields: Any) -> None:
+        self._header = self._header.model_copy(update=fields)
+        with self._writing():
+            write_whole(self.folder / EPISODE_FILE, _encoded(self._header, indent=2))
+
+    def append(self, step: Step) -> None:
+        with self._writing(), (self.folder / STEPS_FILE).open("ab") as steps:
+            steps.write(_encoded(step))
+
+    def close(self) -> None:
+        self._frames.close()
