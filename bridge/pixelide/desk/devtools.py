@@ -37,7 +37,7 @@ class DevTools:
         return self._replies.open
 
     def post(self, method: str, parameters: Json, number: int = 0) -> None:
-        """Send a command without waiting. Target and Browser commands go to the browser, the rest to the page."""
+        """Send without waiting. Target and Browser commands go to the browser, the rest to the page."""
         session = {} if method.startswith(("Target.", "Browser.")) else {"sessionId": self.session}
         message = {"id": number, "method": method, "params": parameters, **session}
         self._browser.stdin.write(json.dumps(message).encode() + b"\0")

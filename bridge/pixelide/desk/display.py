@@ -22,7 +22,8 @@ _connecting = threading.Lock()
 def _capture_over(fd: int) -> Any:
     """mss finds a display only by its number on the host, which ours lacks, so hand it the open socket."""
     import mss
-    from mss.linux.xcb import LIB, initialize
+    from mss.linux.xcb import initialize
+    from mss.linux.xcbhelpers import LIB
 
     with _connecting:
         initialize()
@@ -33,6 +34,8 @@ def _capture_over(fd: int) -> Any:
 
 
 class Display:
+    _x: Any  # xcffib generates its bindings without types.
+
     def __init__(self, desk: DeskSandbox, server: Process, size: Size) -> None:
         import xcffib
         import xcffib.xproto
@@ -40,8 +43,7 @@ class Display:
 
         self.size = size
         self._server = server
-        # xcffib generates its bindings without types.
-        self._x: Any = xcffib.Connection(fd=desk.connect(_SOCKET).detach())  # type: ignore[no-untyped-call]
+        self._x = xcffib.Connection(fd=desk.connect(_SOCKET).detach())  # type: ignore[no-untyped-call]
         self._xtest = self._x(xcffib.xtest.key)
         self._root = self._x.get_setup().roots[0].root
         self._capture = _capture_over(desk.connect(_SOCKET).detach())
@@ -78,16 +80,15 @@ class Display:
         self._x.core.SendEvent(False, window, EventMask.KeyRelease, event.pack())
         self._x.flush()
 
-    def focus_browser(self) -> bool:
-        """Give the keyboard to the first full-size window, as a window manager would. False if there is none."""
+    def focus_browser(self) -> None:
+        """Give the keyboard to the first full-size window, as a window manager would."""
         core = self._x.core
         for window in core.QueryTree(self._root).reply().children:
             shown = core.GetWindowAttributes(window).reply().map_state == 2
             if shown and core.GetGeometry(window).reply().width >= self.size[0]:
                 core.SetInputFocus(1, window, 0)
                 self._x.flush()
-                return True
-        return False
+                return
 
     def pointer(self) -> tuple[int, int, int]:
         """The pointer's position, and the mask of modifiers and buttons that are down."""

@@ -1,9 +1,9 @@
 """Real key presses, for any keysym."""
 
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 
 from pixelide.desk.display import Display
-from pixelide.models.keys import CAPS_LOCK, SHIFT
+from pixelide.models.keys import CAPS_LOCK, SHIFT, character_keysym
 
 _PRESS, _RELEASE = 2, 3
 _LOCK_MASK = 2
@@ -34,19 +34,43 @@ class Keyboard:
         self._borrowed: dict[int, int] = {}
         self._held: set[int] = set()
 
+    async def prepare(self, keysyms: Sequence[int]) -> int:
+        """Borrow spare keys for keysyms that the layout lacks. Returns how many, from the first, now have one."""
+        wanted: set[int] = set()
+        ready = 0
+        for keysym in keysyms:
+            if keysym not in self._layout:
+                if len(wanted) == len(self._spare) and keysym not in wanted:
+                    break
+                wanted.add(keysym)
+            ready += 1
+        if missing := sorted(wanted - self._borrowed.keys()):
+            # Chromium looks a key up when it gets to it, in a map that it refreshes when it gets to that.
+            # So no press may be on its way while the map changes, and none may overtake the change.
+            await self._delivered()
+            if len(self._borrowed) + len(missing) > len(self._spare):
+                self._borrowed = {keysym: self._borrowed[keysym] for keysym in wanted & self._borrowed.keys()}
+            free = [keycode for keycode in self._spare if keycode not in self._borrowed.values()]
+            for keysym, keycode in zip(missing, free, strict=False):
+                self._borrowed[keysym] = keycode
+                self._display.bind_key(keycode, keysym)
+            await self._delivered()
+        return ready
+
     async def _keycodes(self, keysym: int) -> list[int]:
-        """The keys that produce `keysym`, borrowing a spare one if the layout has none."""
-        if keysym in self._layout:
-            keycode, shifted = self._layout[keysym]
-            return [self._layout[SHIFT][0], keycode] if shifted else [keycode]
-        if keysym not in self._borrowed:
-            if len(self._borrowed) == len(self._spare):
-                # Chromium looks a key up when it gets to it, so none may change while presses are queued.
-                await self._delivered()
-                self._borrowed.clear()
-            self._borrowed[keysym] = self._spare[len(self._borrowed)]
-            self._display.bind_key(self._borrowed[keysym], keysym)
-        return [self._borrowed[keysym]]
+        if keysym not in self._layout:
+            await self.prepare([keysym])
+            return [self._borrowed[keysym]]
+        keycode, shifted = self._layout[keysym]
+        return [self._layout[SHIFT][0], keycode] if shifted else [keycode]
+
+    async def type(self, text: str) -> None:
+        keysyms = [character_keysym(char) for char in text]
+        while keysyms:
+            ready = await self.prepare(keysyms)
+            for keysym in keysyms[:ready]:
+                await self.tap([keysym])
+            del keysyms[:ready]
 
     async def press(self, keysyms: Iterable[int]) -> list[int]:
         """Put keys down. Returns the keycodes that were not down already."""

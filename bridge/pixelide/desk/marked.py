@@ -34,7 +34,7 @@ def _label(number: int, colour: Colour) -> Pixels:
 
 
 def _label_place(box: Box, width: int, taken: Pixels) -> tuple[slice, slice]:
-    """The first spot on the box's edge that no label has. Names start at the left, so wide boxes use the right."""
+    """The first free spot on the box's edge. Names start at the left, so wide boxes use the right."""
     left, top, right, bottom = box
     above, below = top - _LABEL_HEIGHT + 3, bottom - 3
     spots = [

@@ -14,6 +14,8 @@ _BUTTON_MASKS = 0x700
 # Chromium counts presses this close, in time and place, as one double click.
 _DOUBLE_CLICK_SECONDS = 0.52
 _DOUBLE_CLICK_PIXELS = 6
+# X stamps events in milliseconds, and two presses with one stamp are not counted as two.
+_TIMESTAMP_GAP = 0.003
 
 
 class Pointer:
@@ -42,6 +44,8 @@ class Pointer:
         # Steps are quicker than a double click, yet clicks in two steps are two clicks.
         if self._earlier_step and math.dist(here, place) <= _DOUBLE_CLICK_PIXELS:
             await asyncio.sleep(moment + _DOUBLE_CLICK_SECONDS - time.monotonic())
+        elif not self._earlier_step:
+            await asyncio.sleep(_TIMESTAMP_GAP)
         self._display.inject(_PRESS, _BUTTONS[button])
         self._last_press, self._earlier_step = (here, time.monotonic()), False
 

@@ -71,7 +71,7 @@ def observation_space(options: Options) -> spaces.Dict:
 
 
 class _SharedValues(Sequence[Any]):
-    """AsyncVectorEnv reads its shared memory once and copies the result at each step, so this is a live view."""
+    """A live view, since AsyncVectorEnv reads shared memory once and copies the result at each step."""
 
     def __init__(self, slots: list[Any]) -> None:
         self._slots = slots

@@ -47,7 +47,7 @@ _KINDS: dict[str, type[BaseModel]] = {}
 
 
 def register_grader(kind: str) -> Callable[[_Kind], _Kind]:
-    """Register a Grader under `kind`. It is a pydantic model, whose fields are the other keys of `[grade]`."""
+    """Register a Grader: a pydantic model whose fields are the keys of `[grade]` other than `kind`."""
 
     def register(model: _Kind) -> _Kind:
         _KINDS[kind] = model

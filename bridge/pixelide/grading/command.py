@@ -35,7 +35,7 @@ class CommandGrader(BaseModel, frozen=True, extra="forbid"):
         )
 
     async def _require_runnable(self, submission: Submission) -> None:
-        """The agent can cause such a status too. It is the task's fault only if it comes without the agent."""
+        """The agent can cause such a status too. It is the task's fault only if it comes regardless."""
         task = submission.task
         control = await self._run(submission, overlay(task.workspace, task.solution))
         # With no solution to try, a missing file may be the very one that the agent was to make.

@@ -10,7 +10,7 @@ _CHECKERS_IMPORT = sys.stdlib_module_names | {"pytest", "_pytest", "pluggy"}
 
 
 def graded_copy(task: Task, work: Files) -> Files:
-    """The work with the hidden files over it, less what Python would load in place of the checker's own code."""
+    """The work under the hidden files, less what Python would load in place of the checker's own code."""
     provided = {*task.workspace, *task.hidden, *task.solution}
     beside_checkers = {PurePosixPath(), *(PurePosixPath(name).parent for name in task.hidden)}
     import_roots = {folder for folder in beside_checkers if str(folder / "__init__.py") not in provided}

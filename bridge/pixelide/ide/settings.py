@@ -24,7 +24,7 @@ LITERAL_TYPING: Settings = {
     "js/ts.autoClosingTags.enabled": False,
 }
 # Built-in extensions turn auto-indent on for these, which outranks a setting for all languages.
-_SELF_INDENTING = "[yaml][dockercompose][prompt][instructions][chatagent][skill]"
+_SELF_INDENTING = ("yaml", "dockercompose", "prompt", "instructions", "chatagent", "skill")
 
 _DEFAULTS: Settings = {
     **LITERAL_TYPING,
@@ -60,7 +60,12 @@ def settings_file(overrides: Settings) -> bytes:
     """The user's settings.json. An override of None gives VS Code's own default."""
     settings = {**_DEFAULTS, **overrides}
     if settings["editor.autoIndent"] == "none":
-        settings.setdefault(_SELF_INDENTING, {"editor.autoIndent": "none"})
+        for language in _SELF_INDENTING:
+            own = settings.get(f"[{language}]")
+            settings[f"[{language}]"] = {
+                "editor.autoIndent": "none",
+                **(own if isinstance(own, dict) else {}),
+            }
     chosen = {name: value for name, value in settings.items() if value is not None}
     return json.dumps(chosen, indent=4).encode() + b"\n"
 

@@ -32,7 +32,7 @@ _SPELLINGS = {
     "kpmultiply multiply": 0xFFAA,
     "kpadd add": 0xFFAB,
     "kpsubtract subtract": 0xFFAD,
-    "kpdecimal decimal": 0xFFAE,
+    "kpdecimal decimal": ord("."),
     "kpdivide divide": 0xFFAF,
     "isolefttab": 0xFE20,
     "shift shiftl shiftleft": SHIFT,
@@ -56,8 +56,9 @@ _PUNCTUATION = {
 _NAMED = {
     **{name: keysym for names, keysym in _SPELLINGS.items() for name in names.split()},
     **{name: ord(char) for names, char in _PUNCTUATION.items() for name in names.split()},
-    **{f"f{number}": 0xFFBD + number for number in range(1, 25)},
-    **{f"{pad}{digit}": 0xFFB0 + digit for pad in ("kp", "num") for digit in range(10)},
+    **{f"f{number}": 0xFFBD + number for number in range(1, 13)},
+    # The keypad's digits would be arrows unless Num Lock were on.
+    **{f"{pad}{digit}": ord(str(digit)) for pad in ("kp", "num") for digit in range(10)},
 }
 
 

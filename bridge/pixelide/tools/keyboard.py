@@ -4,7 +4,7 @@ from contextlib import AsyncExitStack
 
 from pixelide.models.actions import Key, KeyDown, KeyUp, TypeText
 from pixelide.models.errors import ActionError
-from pixelide.models.keys import character_keysym, chord_keysyms
+from pixelide.models.keys import chord_keysyms
 from pixelide.models.messages import GetFocus, SetLiteralTab, TypingIsLiteral
 from pixelide.tools.context import StepContext, perform
 
@@ -68,8 +68,7 @@ async def _send(step: StepContext, burst: str, *, literal_tab: bool) -> None:
     ide, window = step.ide, step.ide.page_loads
     if literal_tab:
         await ide.host(SetLiteralTab(on=True))
-    for char in burst:
-        await ide.keyboard.tap([character_keysym(char)])
+    await ide.keyboard.type(burst)
     delivered = await ide.delivered()
     if literal_tab:
         await ide.host(SetLiteralTab(on=False))

@@ -82,5 +82,7 @@ const REACTIVE_SETTINGS = [
 
 export function typingIsLiteral(): boolean {
   const settings = vscode.workspace.getConfiguration(undefined, vscode.window.activeTextEditor?.document);
-  return REACTIVE_SETTINGS.every((name) => [false, "off", undefined].includes(settings.get<string | boolean>(name)));
+  return REACTIVE_SETTINGS.every((name) =>
+    [false, "off", undefined].includes(settings.get<string | boolean>(name)),
+  );
 }

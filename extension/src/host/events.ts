@@ -20,8 +20,12 @@ export function watchEvents(report: (event: IdeEvent) => void): vscode.Disposabl
     window.onDidChangeActiveTextEditor((editor) => about("focus")(editor?.document)),
     window.onDidOpenTerminal(({ name }) => emit("terminal_open", name)),
     window.onDidCloseTerminal(({ name }) => emit("terminal_close", name)),
-    window.onDidStartTerminalShellExecution(({ execution }) => emit("terminal_start", execution.commandLine.value)),
-    window.onDidEndTerminalShellExecution(({ execution }) => emit("terminal_end", execution.commandLine.value)),
+    window.onDidStartTerminalShellExecution(({ execution }) =>
+      emit("terminal_start", execution.commandLine.value),
+    ),
+    window.onDidEndTerminalShellExecution(({ execution }) =>
+      emit("terminal_end", execution.commandLine.value),
+    ),
     debug.onDidStartDebugSession(({ name }) => emit("debug_start", name)),
     debug.onDidTerminateDebugSession(({ name }) => emit("debug_end", name)),
   ];

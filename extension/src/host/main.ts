@@ -28,7 +28,10 @@ export function activate(context: vscode.ExtensionContext): void {
     if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
   };
   socket.on("open", () => send({ kind: "hello", version: PROTOCOL_VERSION }));
-  socket.on("message", (data: Buffer) => void answer(handlers, JSON.parse(data.toString()) as Request).then(send));
+  socket.on(
+    "message",
+    (data: Buffer) => void answer(handlers, JSON.parse(data.toString()) as Request).then(send),
+  );
   socket.on("error", (error) => console.error("pixelide lost the bridge:", error));
 
   context.subscriptions.push(

@@ -18,7 +18,9 @@ export class HostWork implements vscode.Disposable {
       }),
       window.onDidChangeTerminalShellIntegration(({ terminal }) => this.end(terminal)),
       window.onDidCloseTerminal((terminal) => this.end(terminal)),
-      window.onDidStartTerminalShellExecution(({ execution }) => this.pending.set(execution, "a terminal command")),
+      window.onDidStartTerminalShellExecution(({ execution }) =>
+        this.pending.set(execution, "a terminal command"),
+      ),
       window.onDidEndTerminalShellExecution(({ execution }) => {
         this.pending.set(execution, "the file watcher");
         setTimeout(() => this.end(execution), WATCHER_MS);

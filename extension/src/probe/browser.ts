@@ -4,7 +4,7 @@ import type { Realm } from "./native";
 /** Keys that would close or leave the IDE, or open a part of the browser, where VS Code does not want them. */
 function isBrowserShortcut({ ctrlKey, altKey, shiftKey, code }: KeyboardEvent): boolean {
   if (/^(F\d+|Browser.*)$/.test(code)) return true;
-  if (ctrlKey) return /^Key[DFGHJNOPQRSTUW]$/.test(code) || (shiftKey && /^(Key[BIM]|Delete)$/.test(code));
+  if (ctrlKey) return (shiftKey ? /^(Key[^VZ]|Delete)$/ : /^Key[^ACVXYZ]$/).test(code);
   return altKey && /^(ArrowLeft|ArrowRight|Home)$/.test(code);
 }
 
@@ -14,6 +14,20 @@ export function keepBrowserOut(realm: Realm): void {
   const sheet = new realm.CSSStyleSheet();
   sheet.replaceSync(":root { caret-animation: manual }");
   realm.document.adoptedStyleSheets.push(sheet);
+}
+
+/** The codes of the keys that have no symbol in Xvfb's layout. */
+const BORROWED_KEYS = ["", "Lang5", "IntlRo", "IntlYen", "F19"];
+
+/**
+ * Characters outside the layout are typed on borrowed keys. Chromium's keydown for one names no character,
+ * or an earlier one, and VS Code would act on that and swallow the right text that follows.
+ */
+export function typeBorrowedKeysAsText(): void {
+  const hide = (event: KeyboardEvent) => {
+    if (event.isTrusted && BORROWED_KEYS.includes(event.code)) event.stopImmediatePropagation();
+  };
+  window.addEventListener("keydown", hide, true);
 }
 
 /** Call once VS Code is listening, since it ignores a key whose default was prevented before it looked. */

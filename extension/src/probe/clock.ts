@@ -33,7 +33,12 @@ export function instrumentClock(realm: Realm): void {
   realm.setTimeout = ((handler: TimerHandler, delay?: number, ...rest: unknown[]) => {
     if (typeof handler !== "function") return setTimeout(handler, delay);
     const call = () => void Reflect.apply(handler, realm, rest);
-    return timeouts.add(Number(delay) || 0, (run) => setTimeout(run, delay), call, () => undefined);
+    return timeouts.add(
+      Number(delay) || 0,
+      (run) => setTimeout(run, delay),
+      call,
+      () => undefined,
+    );
   }) as Realm["setTimeout"];
   realm.clearTimeout = realm.clearInterval = timeouts.cancel;
 

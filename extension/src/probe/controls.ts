@@ -1,6 +1,7 @@
 /** What counts as a control, and what to call it. */
 import { shortened } from "../dispatch";
 import { parentOf } from "./frames";
+import type { Realm } from "./native";
 
 const ROLES = `button link tab menuitem menuitemcheckbox menuitemradio treeitem option checkbox radio switch
   textbox searchbox combobox slider spinbutton`.split(/\s+/);
@@ -23,12 +24,49 @@ const INPUT_ROLES: Record<string, string> = {
   range: "slider",
   number: "spinbutton",
   search: "searchbox",
-  ...Object.fromEntries(["button", "submit", "reset", "image", "file", "color"].map((type) => [type, "button"])),
+  ...Object.fromEntries(
+    ["button", "submit", "reset", "image", "file", "color"].map((type) => [type, "button"]),
+  ),
 };
 
 export function controlAround(element: Element | null): Element | null {
   while (element && !element.matches(CONTROLS)) element = parentOf(element);
   return element;
+}
+
+/** Anchors with no address, which are links because a script listens to them. */
+const scriptedLinks = new WeakSet<Element>();
+
+export function watchLinks(realm: Realm): void {
+  const listen = Reflect.get(realm.EventTarget.prototype, "addEventListener");
+  realm.HTMLAnchorElement.prototype.addEventListener = function (
+    this: Element,
+    ...rest: Parameters<typeof listen>
+  ) {
+    if (["click", "mousedown", "mouseup"].includes(rest[0])) scriptedLinks.add(this);
+    listen.apply(this, rest);
+  };
+}
+
+export function isControl(element: Element): boolean {
+  return element.matches(CONTROLS) || scriptedLinks.has(element);
+}
+
+/** Whether a click on `target` is for `control`. A scripted link shares its clicks with the row that it is in. */
+export function receives(control: Element, target: Element | null): boolean {
+  return control.matches(CONTROLS) ? controlAround(target) === control : control.contains(target);
+}
+
+/** The text inside an element, in which a label stands for whatever it labels. */
+function contentOf(node: Node): string {
+  if (node.nodeType !== Node.ELEMENT_NODE)
+    return node.nodeType === Node.TEXT_NODE ? (node.nodeValue ?? "") : "";
+  const element = node as Element;
+  if (!element.checkVisibility() || element.ariaHidden === "true") return "";
+  const label = element.getAttribute("aria-label") ?? element.getAttribute("alt");
+  if (label) return ` ${label} `;
+  const text = Array.from(element.childNodes, contentOf).join("");
+  return ["div", "p", "li", "br", "td"].includes(element.localName) ? ` ${text} ` : text;
 }
 
 export function roleOf(element: Element): string {
@@ -40,17 +78,16 @@ export function roleOf(element: Element): string {
 }
 
 export function nameOf(element: Element): string {
-  const input = element.matches(SURFACES) && element.closest(".monaco-editor, .xterm")?.querySelector(HIDDEN_INPUTS);
+  const input =
+    element.matches(SURFACES) && element.closest(".monaco-editor, .xterm")?.querySelector(HIDDEN_INPUTS);
   if (input) return nameOf(input);
   const labelledBy = element.getAttribute("aria-labelledby")?.split(" ") ?? [];
   const sources = [
     () => labelledBy.map((id) => element.ownerDocument.getElementById(id)?.textContent).join(" "),
     () => element.getAttribute("aria-label"),
     () => (element as HTMLInputElement).labels?.[0]?.textContent,
-    () => element.matches(CONTROLS) && (element as HTMLElement).innerText,
+    () => isControl(element) && !element.matches("select, textarea") && contentOf(element),
     () => element.getAttribute("title") ?? element.getAttribute("placeholder"),
-    () => element.querySelector("[aria-label]")?.getAttribute("aria-label"),
-    () => element.querySelector("img")?.alt,
     () => element.matches("[type=submit], [type=button]") && element.getAttribute("value"),
   ];
   for (const source of sources) {

@@ -2,8 +2,14 @@
 import type { Realm } from "./native";
 
 export function sameOriginRealms(realm: Realm = window): Realm[] {
-  const children = Array.from(realm.document.getElementsByTagName("iframe"), (frame) => frame.contentDocument);
-  return [realm, ...children.flatMap((child) => (child?.defaultView ? sameOriginRealms(child.defaultView) : []))];
+  const children = Array.from(
+    realm.document.getElementsByTagName("iframe"),
+    (frame) => frame.contentDocument,
+  );
+  return [
+    realm,
+    ...children.flatMap((child) => (child?.defaultView ? sameOriginRealms(child.defaultView) : [])),
+  ];
 }
 
 const TAG = "__pixelide";

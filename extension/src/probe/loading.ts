@@ -26,7 +26,8 @@ export function instrumentScripts(): void {
   const loading = new WeakMap<EventTarget, () => void>();
   const append = Node.prototype.appendChild<Node>;
   HTMLHeadElement.prototype.appendChild = function <Child extends Node>(this: HTMLHeadElement, child: Child) {
-    if (child instanceof HTMLScriptElement && child.src) loading.set(child, work.begin({ label: "a script" }));
+    if (child instanceof HTMLScriptElement && child.src)
+      loading.set(child, work.begin({ label: "a script" }));
     return append.call(this, child) as Child;
   };
   for (const type of ["load", "error"]) {
@@ -59,7 +60,8 @@ export function instrumentWorkers(): void {
     }
 
     override postMessage(message: WorkerMessage | null, options?: unknown): void {
-      if (message?.type === 0) this.calls.set(message.req, work.begin({ label: `a worker (${message.method})` }));
+      if (message?.type === 0)
+        this.calls.set(message.req, work.begin({ label: `a worker (${message.method})` }));
       super.postMessage(message, options as Transferable[]);
     }
 

@@ -1,12 +1,14 @@
 /** The half of the extension that runs in the browser, before any script of the page, in every frame. */
 import { answer, type Handlers } from "../dispatch";
 import type { ProbeMethods, Request, Response } from "../protocol";
-import { blockBrowserShortcuts, keepBrowserOut } from "./browser";
+import { blockBrowserShortcuts, keepBrowserOut, typeBorrowedKeysAsText } from "./browser";
 import { forgetTimers, instrumentClock, renewBudget } from "./clock";
+import { watchLinks } from "./controls";
+import { hear, tell } from "./frames";
 import { instrumentLoading, instrumentScripts, instrumentWorkers } from "./loading";
 import { answerParentFrame, controlAt } from "./marks";
 import type { Realm } from "./native";
-import { beacon, dom, focus, look } from "./page";
+import { dom, focus, look } from "./page";
 import { awaitReceipt, hearForeignInput, listenForInput, relayInput } from "./receipt";
 import { instrumentSockets } from "./remote";
 import { awaitRest, watchChanges, watchLeaving } from "./rest";
@@ -42,7 +44,8 @@ function adopt(realm: Realm): void {
   instrumentClock(realm);
   instrumentLoading(realm);
   listenForInput(realm);
-  watchChanges(realm, beacon);
+  watchChanges(realm, () => work.touch());
+  watchLinks(realm);
   keepBrowserOut(realm);
 }
 
@@ -62,11 +65,15 @@ if (window === top) {
   instrumentScripts();
   instrumentWorkers();
   hearForeignInput();
+  hear("changed", () => work.touch());
+  typeBorrowedKeysAsText();
   watchLeaving();
 } else if (workbenchProbe(top)) {
   workbenchProbe(top)?.adopt(window);
 } else {
   relayInput(top);
   answerParentFrame();
+  watchChanges(window, () => tell(top, "changed"));
+  watchLinks(window);
   keepBrowserOut(window);
 }

@@ -1,6 +1,6 @@
 /** Finding the controls that a click can reach, in every frame and shadow root. */
 import type { Element as Control } from "../protocol";
-import { controlAround, CONTROLS, nameOf, roleOf } from "./controls";
+import { controlAround, CONTROLS, isControl, nameOf, receives, roleOf } from "./controls";
 import { hear, isFrame, parentOf, tell } from "./frames";
 import { sleep } from "./native";
 
@@ -19,17 +19,20 @@ const MAX_CONTROLS = 5000;
 const FOREIGN_FRAME_MS = 200;
 const MIN_SIDE = 3;
 /** Where in a box to try clicking, the centre first. */
-const SPOTS = [0.5, 0.25, 0.75, 0.06, 0.94].flatMap((y) => [0.5, 0.25, 0.75, 0.06, 0.94].map((x): Point => [x, y]));
+const SPOTS = [0.5, 0.25, 0.75, 0.06, 0.94].flatMap((y) =>
+  [0.5, 0.25, 0.75, 0.06, 0.94].map((x): Point => [x, y]),
+);
 
 function topmost(document: Document, [x, y]: Point): Element | null {
   let element = document.elementFromPoint(x, y);
-  for (let inner; (inner = element?.shadowRoot?.elementFromPoint(x, y)) && inner !== element; ) element = inner;
+  for (let inner; (inner = element?.shadowRoot?.elementFromPoint(x, y)) && inner !== element;)
+    element = inner;
   return element;
 }
 
 function allIn(root: Document | ShadowRoot, selector: string): Element[] {
   // The workbench is large, and keeps its shadow roots in hosts of one class.
-  const hosts = root.querySelectorAll(root === window.top?.document ? ".shadow-root-host" : "*");
+  const hosts = root.querySelectorAll(window === window.top && root === document ? ".shadow-root-host" : "*");
   const nested = [...hosts].flatMap(({ shadowRoot }) => (shadowRoot ? allIn(shadowRoot, selector) : []));
   return [...root.querySelectorAll(selector), ...nested];
 }
@@ -48,7 +51,11 @@ function visibleBox(element: Element, view: Window): Box {
   let box = overlap(boxOf(element), [0, 0, view.innerWidth, view.innerHeight]);
   let position = view.getComputedStyle(element).position;
   const { body } = view.document;
-  for (let parent = parentOf(element); parent && parent !== body && position !== "fixed"; parent = parentOf(parent)) {
+  for (
+    let parent = parentOf(element);
+    parent && parent !== body && position !== "fixed";
+    parent = parentOf(parent)
+  ) {
     const style = view.getComputedStyle(parent);
     if (position === "absolute" && style.position === "static" && style.transform === "none") continue;
     if (style.overflow !== "visible") box = overlap(box, boxOf(parent));
@@ -75,7 +82,7 @@ function reachable(element: Element, view: Window): Found[] {
       Math.floor(box[0] + (box[2] - box[0]) * across),
       Math.floor(box[1] + (box[3] - box[1]) * down),
     ];
-    if (controlAround(topmost(view.document, point)) === element) points.push(point);
+    if (receives(element, topmost(view.document, point))) points.push(point);
     // A frame's controls keep spare points, since the page around it may cover some.
     if (points.length && view === view.top) break;
   }
@@ -83,7 +90,9 @@ function reachable(element: Element, view: Window): Found[] {
 }
 
 async function findIn(view: Window): Promise<Found[]> {
-  const shown = allIn(view.document, `${CONTROLS}, iframe`).filter((element) => isShown(element, view));
+  const shown = allIn(view.document, `${CONTROLS}, a, iframe`).filter(
+    (element) => (isFrame(element) || isControl(element)) && isShown(element, view),
+  );
   const own = shown.filter((element) => !isFrame(element)).flatMap((element) => reachable(element, view));
   const framed = await Promise.all(shown.filter(isFrame).map((frame) => findInFrame(frame, view)));
   return [...own, ...framed.flat()].slice(0, MAX_CONTROLS);
@@ -101,7 +110,9 @@ async function findInFrame(frame: HTMLIFrameElement, view: Window): Promise<Foun
       role,
       name,
       box: overlap([box[0] + dx, box[1] + dy, box[2] + dx, box[3] + dy], clip),
-      points: points.map(([x, y]): Point => [x + dx, y + dy]).filter((point) => topmost(view.document, point) === frame),
+      points: points
+        .map(([x, y]): Point => [x + dx, y + dy])
+        .filter((point) => topmost(view.document, point) === frame),
     }))
     .filter(({ points }) => points.length);
 }
@@ -130,10 +141,19 @@ export async function controlAt(screenX: number, screenY: number): Promise<Contr
   const point: Point = [screenX / devicePixelRatio, screenY / devicePixelRatio];
   const element = topmost(document, point);
   if (element && isFrame(element)) {
-    const holds = ({ box }: Found) => box[0] <= point[0] && point[0] < box[2] && box[1] <= point[1] && point[1] < box[3];
+    const holds = ({ box }: Found) =>
+      box[0] <= point[0] && point[0] < box[2] && box[1] <= point[1] && point[1] < box[3];
     const innermost = (await findInFrame(element, window)).findLast(holds);
     return innermost ? onScreen({ ...innermost, points: [point] }) : null;
   }
   const control = controlAround(element);
-  return control && onScreen({ role: roleOf(control), name: nameOf(control), box: visibleBox(control, window), points: [point] });
+  return (
+    control &&
+    onScreen({
+      role: roleOf(control),
+      name: nameOf(control),
+      box: visibleBox(control, window),
+      points: [point],
+    })
+  );
 }

@@ -1,5 +1,6 @@
 /** The browser's own timers, taken before the clock replaces them, for the probe's own waiting. */
 const nativeSetTimeout = window.setTimeout.bind(window);
+const nativeRequestFrame = window.requestAnimationFrame.bind(window);
 
 export type Realm = Window & typeof globalThis;
 
@@ -10,6 +11,10 @@ export function sleep(ms: number): Promise<void> {
 /** Let every task that is already queued run, without a timer's minimum delay. */
 export function nextTask(): Promise<void> {
   return scheduler.postTask(() => undefined);
+}
+
+export function nextFrame(): Promise<void> {
+  return new Promise((resolve) => nativeRequestFrame(resolve)).then(nextTask);
 }
 
 declare const scheduler: { postTask(task: () => void): Promise<void> };

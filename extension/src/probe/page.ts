@@ -29,7 +29,9 @@ export function focus(): Focus {
 function terminalText(): string {
   const shown = [...document.querySelectorAll(".xterm-rows")].filter((rows) => rows.checkVisibility());
   const rows = shown.find((candidate) => candidate.classList.contains("xterm-focus")) ?? shown[0];
-  const lines = Array.from(rows?.children ?? [], (row) => row.textContent.replaceAll("\u00a0", " ").trimEnd());
+  const lines = Array.from(rows?.children ?? [], (row) =>
+    row.textContent.replaceAll("\u00a0", " ").trimEnd(),
+  );
   return shortened(lines.join("\n").trimEnd(), MAX_TEXT);
 }
 

@@ -4,7 +4,7 @@
  */
 import type { AwaitReceipt, Receipt } from "../protocol";
 import { hear, tell } from "./frames";
-import { type Realm, Signal } from "./native";
+import { nextFrame, type Realm, Signal } from "./native";
 import { work } from "./work";
 
 const MARKER_KEY = "F24";
@@ -19,6 +19,7 @@ const arrived = new Signal();
 let token = -1;
 let inputs = 0;
 let dragging = false;
+let pressed = false;
 let titled: Element | null = null;
 
 function note(seen: number | null): void {
@@ -40,6 +41,7 @@ function onInput(event: Event): void {
   note(seen);
   if (seen !== null) return;
   work.touch();
+  if (event.type.startsWith("pointer")) pressed = (event as PointerEvent).buttons !== 0;
   const target = event.composedPath()[0] as Partial<Element>;
   if (event.type === "keydown" && target.closest?.(".xterm")) work.hold("the terminal's echo", ECHO_MS);
   if (event.type === "pointermove") {
@@ -66,13 +68,19 @@ export function hearForeignInput(): void {
 
 export function relayInput(top: Window): void {
   for (const type of INPUT_EVENTS) {
-    window.addEventListener(type, (event) => tell(top, "input", takeMarker(event)), { capture: true, passive: true });
+    window.addEventListener(type, (event) => tell(top, "input", takeMarker(event)), {
+      capture: true,
+      passive: true,
+    });
   }
 }
 
 export async function awaitReceipt(call: AwaitReceipt): Promise<Receipt> {
   const deadline = performance.now() + call.seconds * 1000;
-  while (token !== call.token && performance.now() < deadline) await arrived.wait(deadline - performance.now());
+  while (token !== call.token && performance.now() < deadline)
+    await arrived.wait(deadline - performance.now());
+  // The editor finds what a drag is over from what it last drew, so each stage of one gets a frame.
+  if (pressed) await nextFrame();
   // During drag and drop the browser keeps all keys to itself.
   return { received: token === call.token || dragging, inputs };
 }

@@ -1,8 +1,9 @@
 /** Deciding that the page has nothing more to do. */
 import type { AwaitRest, Rest } from "../protocol";
 import { skipAhead } from "./clock";
-import { sameOriginRealms } from "./frames";
+import { isFrame, sameOriginRealms } from "./frames";
 import { nextTask, type Realm } from "./native";
+import { beacon } from "./page";
 import { listenForInput } from "./receipt";
 import { work } from "./work";
 
@@ -14,9 +15,14 @@ export function watchLeaving(): void {
   window.addEventListener("beforeunload", () => (leaving = true), true);
 }
 
-export function watchChanges(realm: Realm, ignored?: Node): void {
+export function watchChanges(realm: Realm, onChange: () => void): void {
   new MutationObserver((changes) => {
-    if (changes.some(({ target }) => target !== ignored)) work.touch();
+    if (changes.some(({ target }) => target !== beacon)) onChange();
+    if (realm === window) return;
+    for (const { target, attributeName } of changes) {
+      if (attributeName !== "src" || !isFrame(target as Element)) continue;
+      target.addEventListener("load", work.begin({ label: "a page to load" }), { once: true });
+    }
   }).observe(realm.document, { subtree: true, childList: true, attributes: true, characterData: true });
 }
 
@@ -35,12 +41,18 @@ function unfinishedIn(realm: Realm): string[] {
     if (animation.effect?.getComputedTiming().endTime !== Infinity) {
       animation.finish();
       work.touch();
-    } else if ((animation.effect as KeyframeEffect).target?.checkVisibility({ opacityProperty: true, visibilityProperty: true })) {
+    } else if (
+      (animation.effect as KeyframeEffect).target?.checkVisibility({
+        opacityProperty: true,
+        visibilityProperty: true,
+      })
+    ) {
       found.push("an animation");
     }
   }
   if (document.readyState !== "complete" || document.fonts.status === "loading") found.push("a page to load");
-  if ([...document.images].some((image) => !image.complete && image.loading !== "lazy")) found.push("an image");
+  if ([...document.images].some((image) => !image.complete && image.loading !== "lazy"))
+    found.push("an image");
   return found;
 }
 

@@ -1,0 +1,162 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from PIL import Image
+
+from pixelide import Trace
+from pixelide.cli.app import main
+from pixelide.runtime import system
+from tests.support import BROKEN, FIXED, cli, key, typed, until, write_double_task, write_task
+
+
+def summary_of(result):
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def assert_one_paragraph(result, named):
+    assert result.returncode == 1
+    assert result.stderr.startswith("Error: ")
+    assert result.stderr.count("\n") == 1
+    assert named in result.stderr
+
+
+def test_reference_solves_with_the_keyboard_alone_and_null_does_not(tmp_path):
+    # Long, with characters outside ASCII, and with helpers that its test calls.
+    tasks = ["humaneval/81", "humaneval/147", "humaneval/32"]
+    summary = summary_of(
+        cli("run", *tasks, "--agent", "reference", "--mode", "pure", "--out", tmp_path / "a", "--json")
+    )
+    assert (summary["solved"], summary["graded"]) == (3, 3)
+    for result in summary["results"]:
+        steps = list(Trace(result["trace"]).steps())
+        assert len(steps) <= 20
+        assert {action["type"] for step in steps for action in step.actions} == {"key", "type", "finish"}
+        assert {step.before.editor["focus"]["area"] for step in steps} == {"editor"}
+    result = cli("run", "humaneval/0", "--agent", "null", "--out", tmp_path / "b")
+    assert "Solved 0 of 1." in result.stdout
+    assert "[1/1] humaneval/0: score 0" in result.stderr
+
+
+def test_reference_makes_and_rewrites_several_files_or_follows_a_script(tmp_path):
+    solution = {
+        "main.py": FIXED,
+        "lib/old.py": "x = 2\n",
+        "lib/new.py": "y = [\n]\n",
+        "a/b/Makefile": "all:\n\techo\n",
+        "lib/ol": "",
+    }
+    hidden = {f"expected/{name}": content for name, content in solution.items()}
+    compare = " && ".join(f"cmp {name} expected/{name}" for name in solution)
+    workspace = {"main.py": BROKEN, "lib/old.py": "x = 1\n"}
+    write_task(
+        tmp_path / "tasks/files",
+        workspace,
+        hidden=hidden,
+        solution=solution,
+        grade=f'kind = "command"\ncommand = "{compare}"',
+    )
+    scripted = write_double_task(tmp_path / "tasks/scripted", solution={})
+    lines = [json.dumps(key("ctrl+a")), "", json.dumps(typed(FIXED))]
+    (scripted / "solution.jsonl").write_text("\r\n".join(lines), encoding="utf-8-sig")
+    summary = summary_of(
+        cli("run", tmp_path / "tasks", "--agent", "reference", "--out", tmp_path / "out", "--json")
+    )
+    assert summary["solved"] == 2, [Trace(result["trace"]).episode.grade for result in summary["results"]]
+
+
+def test_a_killed_run_resumes_and_a_changed_one_is_refused(tmp_path):
+    for name in "ab":
+        write_double_task(tmp_path / "tasks" / name)
+    arguments = ["run", tmp_path / "tasks", "--agent", "reference", "--out", tmp_path / "out", "--jobs", "1"]
+    with subprocess.Popen([sys.executable, "-m", "pixelide", *arguments], stderr=subprocess.PIPE) as first:
+        assert first.stderr.readline().startswith(b"[1/2]")
+        assert_one_paragraph(cli(*arguments), "Another run")
+        until(lambda: len(list(tmp_path.glob("out/episodes/*/episode.json"))) == 2)
+        first.send_signal(signal.SIGKILL)
+    done = min(tmp_path.glob("out/episodes/*"))
+
+    summary = summary_of(cli(*arguments, "--json"))
+    assert (summary["solved"], summary["graded"], summary["results"][0]["trace"]) == (2, 2, str(done))
+    assert summary_of(cli(*arguments, "--json")) == summary
+    assert_one_paragraph(cli(*arguments, "--max-steps", "5"), "max_steps was 20, not 5")
+    (tmp_path / "tasks/a/workspace/main.py").write_text(FIXED)
+    assert_one_paragraph(cli(*arguments), "has changed")
+
+
+def test_a_task_that_cannot_be_set_up_is_reported_apart_and_not_scored(tmp_path):
+    task = write_double_task(tmp_path / "task", extra='setup = "echo out of cheese; false"')
+    result = cli("run", task, "--agent", "null", "--out", tmp_path / "out", "--json")
+    summary = json.loads(result.stdout)
+    assert (result.returncode, summary["graded"], summary["mean_score"]) == (1, 0, None)
+    assert "out of cheese" in summary["results"][0]["failure"]
+
+
+def test_c35_an_episode_can_be_driven_from_a_shell_even_with_long_folders(tmp_path):
+    long = tmp_path / ("d" * 150)
+    long.mkdir()
+    options = {"env": {**os.environ, "XDG_STATE_HOME": str(long), "TMPDIR": str(long)}, "cwd": tmp_path}
+    write_double_task(tmp_path / "double")
+    try:
+        started = cli("start", "double", "--marks", "--max-steps", "5", **options)
+        assert started.stdout.startswith("Do it.\n"), started.stderr
+        assert "] tab main.py" in started.stdout
+        assert_one_paragraph(cli("start", "double", **options), "still running")
+
+        assert (
+            "error: Invalid key action. Unknown key 'Entr'"
+            in cli("step", "xdotool key Entr", **options).stdout
+        )
+        assert cli("step", "xdotool", "getmouselocation", **options).stdout.startswith("x:0 y:0\n")
+        cli("step", "xdotool key ctrl+a", json.dumps(typed(FIXED)), **options)
+        shown = summary_of(cli("step", "pyautogui.hotkey('ctrl', '`')", "--json", **options))
+        assert any(mark["name"].startswith("Terminal 1") for mark in shown["marks"])
+        assert Image.open(shown["screenshot"]).size == (1280, 800)
+        last = cli("step", "DONE", **options).stdout
+        assert "has ended" in last
+        assert "score" not in last
+        assert_one_paragraph(cli("step", "DONE", **options), "has ended")
+    finally:
+        stopped = cli("stop", "--json", **options)
+    assert summary_of(stopped)["score"] == 1
+    assert Trace(summary_of(stopped)["trace"]).episode.steps == 5
+    assert_one_paragraph(cli("step", "DONE", **options), "pixelide start")
+
+
+def test_bad_input_gives_one_paragraph_and_no_traceback(tmp_path):
+    broken = write_double_task(tmp_path / "broken", extra="oops")
+    run = ["--agent", "null", "--out", tmp_path / "out"]
+    assert_one_paragraph(cli("run", broken, *run), "not valid TOML")
+    assert_one_paragraph(cli("run", "humaneval/999", *run), "humaneval/999")
+    assert_one_paragraph(cli("run", "humaneval/0", *run, "--size", "big"), "1280x800")
+    assert_one_paragraph(cli("run", "humaneval/0", "--agent", "nul", cwd=tmp_path), "Did you mean 'null'")
+    assert_one_paragraph(cli("start", "humaneval/999"), "humaneval/999")
+    assert_one_paragraph(cli("stop"), "No episode")
+    empty_cache = {**os.environ, "XDG_CACHE_HOME": str(tmp_path / "cache")}
+    assert_one_paragraph(cli("demo", env=empty_cache, cwd=tmp_path), "pixelide setup")
+
+
+@pytest.mark.parametrize("command", ["demo", "doctor"])
+def test_a_missing_system_package_is_named_with_its_remedy(command, monkeypatch, capsys):
+    find = system.program
+    monkeypatch.setattr(system, "program", lambda name: None if name == "Xvfb" else find(name))
+    monkeypatch.setattr(sys, "argv", ["pixelide", command])
+    with pytest.raises(SystemExit, match="1"):
+        main()
+    assert "missing: xvfb. Run `pixelide setup`, or `sudo apt-get install xvfb`." in "".join(
+        capsys.readouterr()
+    )
+
+
+@pytest.mark.dataset
+@pytest.mark.timeout(7200)
+@pytest.mark.parametrize(("agent", "solved"), [("reference", 164), ("null", 0)])
+def test_all_of_humaneval(tmp_path, agent, solved):
+    summary = summary_of(
+        cli("run", "humaneval", "--agent", agent, "--mode", "pure", "--out", tmp_path, "--json")
+    )
+    assert (summary["solved"], summary["graded"]) == (solved, 164)

@@ -1,0 +1,142 @@
+import os
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from pixelide import Trace
+from pixelide.models.files import Entry
+from pixelide.sandbox.base import SiteSpec
+from pixelide.sandbox.commands import run, run_script
+from pixelide.sandbox.local import LocalBackend
+from pixelide.sandbox.transfer import TooLarge, get_files, put_files
+from tests.support import alive, descendants, typed, until
+
+
+@pytest.fixture
+async def workspace(monkeypatch):
+    monkeypatch.setenv("HOST_SECRET", "marker_91")
+    site = await LocalBackend().start(SiteSpec())
+    yield site.workspace
+    await site.close()
+    await site.close()
+
+
+async def output(sandbox, script):
+    return (await run_script(sandbox, script, timeout=30, cwd="/workspace")).stderr
+
+
+async def test_nothing_of_the_hosts_home_variables_or_users_is_inside(workspace, tmp_path):
+    (tmp_path / "marker").write_text("marker_91")
+    assert "marker_91" not in await output(workspace, f"env; cat /proc/*/environ {tmp_path}/marker")
+    assert await output(workspace, "cut -d: -f1 /etc/passwd; id -un; hostname; ls /home") == (
+        "root\nagent\nnobody\nagent\npixelide\nagent"
+    )
+    assert (
+        await output(workspace, f"ls -d {Path.home()} {Path(__file__).parent} /usr/local 2>/dev/null") == ""
+    )
+    assert await output(workspace, "find /usr/lib/python3* /opt -name 'human_eval*' 2>/dev/null") == ""
+
+
+async def test_the_hosts_loopback_is_out_of_reach(workspace):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        assert "refused" in await output(workspace, f"echo >/dev/tcp/127.0.0.1/{listener.getsockname()[1]}")
+    assert await output(workspace, "python -c 'import socket; print(socket.if_nameindex())'") == "[(1, 'lo')]"
+
+
+async def test_the_system_and_toolchain_are_not_the_agents_to_change(workspace):
+    assert (
+        await output(workspace, "find /usr/bin /opt/pixelide /etc /run -maxdepth 2 -writable ! -type l") == ""
+    )
+    assert await output(workspace, "[ -O /dev/null ] || echo another user owns it") == "another user owns it"
+
+
+async def test_the_sandbox_outlives_the_killing_of_all_inside_it(workspace):
+    await output(workspace, "echo kept >file; kill -9 1; kill -9 -1")
+    assert await output(workspace, "cat file") == "kept"
+
+
+async def test_files_make_the_round_trip_and_links_stay_links(workspace):
+    files = {
+        "ü 雪": Entry(kind="folder", mode=0o755),
+        "ü 雪/-x\n" + "n" * 200: Entry(b"\0\xff", mode=0o755),
+        "link": Entry(b"/etc/passwd", "link"),
+        os.fsdecode(b"\xff"): Entry(b"named in no encoding"),
+    }
+    await put_files(workspace, "/workspace", files)
+    await output(workspace, "mkfifo pipe; echo a >locked; chmod 0 locked")
+    assert await get_files(workspace, "/workspace") == files
+    await output(workspace, "chmod 0 .")
+    assert await get_files(workspace, "/workspace") == {}
+
+
+async def test_a_huge_sparse_file_is_refused(workspace, monkeypatch):
+    monkeypatch.setattr("pixelide.sandbox.transfer.MAX_BYTES", 2**22)
+    await output(workspace, "truncate -s 1T huge")
+    with pytest.raises(TooLarge):
+        await get_files(workspace, "/workspace")
+
+
+async def test_a_timeout_ends_the_programs_children_too(workspace):
+    assert (await run(workspace, ["sh", "-c", "sleep 501 & sleep 502"], timeout=0.5)).exit_code is None
+    assert await output(workspace, "grep -lx sleep /proc/*/comm") == ""
+    assert (await run(workspace, ["no-such-program"], timeout=30)).exit_code == 127
+
+
+def test_the_workspace_cannot_reach_the_desk(ide):
+    vscode = ide()
+    seen = vscode.shell("cat /proc/*/comm; ls -A /tmp/.X11-unix /tmp/profile 2>/dev/null").stderr
+    assert not {"Xvfb", "chromium", "X0"} & set(seen.split())
+    # The network is shared, so whatever listened on it would be listed here.
+    assert "@/tmp/.X11-unix" not in vscode.shell("cat /proc/net/unix").stderr
+    listening = vscode.shell("awk '$4 == \"0A\" {print $2}' /proc/net/tcp /proc/net/tcp6").stderr.split()
+    assert listening == [f"0100007F:{47800:X}"]
+    assert (
+        "refused"
+        in vscode.shell(
+            """python -c 'import socket as s; s.socket(s.AF_UNIX).connect("\\0/tmp/.X11-unix/X0")'"""
+        ).stderr
+    )
+
+
+def test_closing_leaves_no_process_or_descriptor(ide):
+    ide().env.close()  # The first start opens what libraries keep for good.
+    before, descriptors = descendants(), psutil.Process().num_fds()
+    vscode = ide()
+    vscode.do("xdotool key ctrl+grave", typed("setsid sleep 503 &\n"))
+    started = descendants() - before
+    assert "sleep" in {process.name() for process in started}
+    vscode.env.close()
+    assert not alive(started)
+    assert psutil.Process().num_fds() == descriptors
+
+
+OWNER = """
+import sys, pixelide
+env = pixelide.Env("humaneval/0", trace=sys.argv[1], max_steps=None)
+env.reset()
+env.step(["xdotool key ctrl+grave", "xdotool type 'setsid sleep 504 &\\n'"])
+for number in range(2, 1000):
+    env.step("xdotool key ctrl+b")
+    print(number, flush=True)
+"""
+
+
+def test_sigkill_takes_everything_along_and_leaves_a_whole_trace(tmp_path):
+    with subprocess.Popen([sys.executable, "-c", OWNER, tmp_path], stdout=subprocess.PIPE) as owner:
+        assert [owner.stdout.readline() for _ in range(4)][-1] == b"5\n"
+        started = descendants(owner.pid)
+        owner.send_signal(signal.SIGKILL)
+        finished = int([b"5", *owner.stdout][-1])
+    assert len(started) > 8
+    until(lambda: not alive(started))
+
+    (trace,) = map(Trace, tmp_path.iterdir())
+    steps = list(trace.steps())
+    assert len(steps) >= finished
+    assert all(trace.frame(step.after).shape == (800, 1280, 3) for step in steps)
+    assert trace.episode.grade is None

@@ -1,0 +1,153 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from tests.support import key, palette, typed
+
+LINES = "".join(f"line {number}\n" for number in range(1, 501))
+LOG_PRESSES = (
+    "window.presses = []; addEventListener('mousedown', e => presses.push([e.x, e.y, e.detail]), true)"
+)
+
+
+def start_of_line(vscode, number):
+    rows = vscode.evaluate(
+        "[...document.querySelectorAll('.view-line')].map(e => e.getBoundingClientRect().toJSON())"
+    )
+    row = sorted(rows, key=lambda row: row["y"])[number - 1]
+    return round(row["x"]), round(row["y"] + row["height"] / 2)
+
+
+def test_c6_the_wheel_scrolls_both_ways_and_a_drag_selects(ide):
+    vscode = ide({"a.txt": LINES})
+    assert vscode.do("xdotool mousemove 700 400 click --repeat 5 5")["visible_lines"][0] > 1
+    assert vscode.do("pyautogui.scroll(5)")["visible_lines"][0] == 1
+    (x, y), (to_x, to_y) = start_of_line(vscode, 2), start_of_line(vscode, 4)
+    assert (
+        vscode.do({"type": "drag", "x": x, "y": y, "to_x": to_x, "to_y": to_y})["selection"]
+        == "line 2\nline 3\n"
+    )
+    vscode.do(key("Escape"))
+    by_parts = f"xdotool mousemove {to_x} {to_y} mousedown 1 mousemove {x} {y} mouseup 1"
+    assert vscode.do(by_parts)["selection"] == "line 2\nline 3\n"
+
+
+def test_c7_moving_to_where_the_pointer_is_returns_and_one_click_lands_there(ide):
+    vscode = ide()
+    vscode.evaluate(LOG_PRESSES)
+    for _ in range(2):
+        vscode.do("xdotool mousemove --sync 311 207")
+        assert vscode.info["settled"]
+    vscode.do("xdotool click 1")
+    assert vscode.evaluate("presses") == [[311, 207, 1]]
+
+
+def test_clicks_in_two_steps_are_never_a_double_click(ide):
+    vscode = ide({"a.txt": "word " * 30})
+    x, y = start = 500, 101
+    vscode.evaluate(LOG_PRESSES)
+    for _ in range(2):
+        assert vscode.do(f"pyautogui.click{start}")["selection"] == ""
+    assert vscode.do(f"pyautogui.doubleClick{start}")["selection"] == "word"
+    assert vscode.evaluate("presses") == [[x, y, count] for count in (1, 1, 1, 2)]
+
+
+def test_c8_coordinates_map_both_ways_with_smaller_screenshots(ide):
+    vscode = ide(size=(1920, 1080), screenshot_size=(1280, 720), marks=True)
+    vscode.evaluate(LOG_PRESSES)
+    vscode.do({"type": "click", "x": 800, "y": 400}, "xdotool getmouselocation")
+    assert vscode.evaluate("presses") == [[1200, 600, 1]]
+    assert vscode.obs["text"] == "x:800 y:400"
+    assert vscode.obs["screenshot"].shape == vscode.obs["marked"].shape == (720, 1280, 3)
+    assert vscode.evaluate("[innerWidth, innerHeight]") == [1920, 1080]
+    assert max(mark["box"][3] for mark in vscode.obs["marks"]) == 720
+    assert "1280x720" in vscode.attempt({"type": "click", "x": 1280, "y": 0})
+
+
+@pytest.mark.parametrize("how", ["none", "setting", "keys"])
+def test_c9_a_tabs_mark_is_right_at_any_zoom(ide, how):
+    settings = {"window.zoomLevel": 2} if how == "setting" else None
+    vscode = ide({"a.txt": "", "b.txt": ""}, open=["a.txt", "b.txt"], marks=True, settings=settings)
+    if how == "keys":
+        vscode.do(key("ctrl+equal"), key("ctrl+equal"))
+    assert vscode.evaluate("devicePixelRatio") == pytest.approx(
+        {"none": 1, "setting": 1.44, "keys": 1.25}[how]
+    )
+    assert vscode.editor["path"] == "a.txt"
+    left, top, right, bottom = vscode.marks("tab", "b.txt")[0]["box"]
+    assert vscode.do({"type": "click", "x": (left + right) // 2, "y": (top + bottom) // 2})["path"] == "b.txt"
+    assert vscode.click("tab", "a.txt")["path"] == "a.txt"
+
+
+def test_c10_each_screenshot_shows_what_its_step_did(ide):
+    vscode = ide()
+    side_bar, editor = vscode.obs["screenshot"][400, 200], vscode.obs["screenshot"][400, 800]
+    assert not np.array_equal(side_bar, editor)
+    for toggle in range(30):
+        vscode.do(key("ctrl+b"))
+        assert np.array_equal(vscode.obs["screenshot"][400, 200], side_bar if toggle % 2 else editor), toggle
+        assert vscode.info["settled"]
+
+
+def test_c11_environments_in_one_process_each_capture_their_own_display(ide):
+    def frames(vscode):
+        return [vscode.do({"type": "screenshot"}) and vscode.obs["screenshot"] for _ in range(10)]
+
+    def check(*pairs):
+        with ThreadPoolExecutor(2) as threads:
+            for (_, shape, light), seen in zip(
+                pairs, threads.map(frames, [pair[0] for pair in pairs]), strict=True
+            ):
+                assert {(frame.shape, frame.mean() > 128) for frame in seen} == {(shape, light)}
+
+    a, b = ide(size=(1024, 768)), ide(size=(1280, 800))
+    check((a, (768, 1024, 3), False), (b, (800, 1280, 3), False))
+    a.env.close()
+    c = ide(settings={"workbench.colorTheme": "Light Modern"})
+    check((b, (800, 1280, 3), False), (c, (800, 1280, 3), True))
+
+
+def test_a_tab_can_be_dragged_and_dropped(ide):
+    names = ["a.txt", "b.txt", "c.txt"]
+    vscode = ide(dict.fromkeys(names, ""), open=names, marks=True)
+    _, top, right, _ = vscode.marks("tab", "c.txt")[0]["box"]
+    drag = {
+        "type": "drag",
+        "mark": vscode.marks("tab", "a.txt")[0]["id"],
+        "to_x": right + 60,
+        "to_y": top + 15,
+    }
+    assert vscode.do(drag)["tabs"] == ["b.txt", "c.txt", "a.txt"]
+    assert vscode.do(typed("x"))["text"] == "x"
+
+
+def test_a_screen_that_never_rests_returns_unsettled_and_then_recovers(ide):
+    vscode = ide(settle_timeout=1.5)
+    vscode.do(key("ctrl+grave"))
+    vscode.until(lambda: vscode.editor["terminal"].endswith("$"))
+    vscode.do(typed("python -c 'import time\nwhile not time.sleep(0.02): print(time.time())'\n"))
+    assert not vscode.info["settled"]
+    assert vscode.info["waiting_for"]
+    vscode.do(key("ctrl+c"))
+    vscode.until(lambda: vscode.info["settled"])
+
+
+def test_settled_frames_stay_as_they_are(ide):
+    """VS Code draws hovers, highlights and search results after a delay. The step must include them."""
+    vscode = ide({"a.py": "value = 1\nprint(value)\n" * 40})
+    turns = [
+        ["xdotool mousemove 24 107"],
+        ["xdotool mousemove 440 101 click 1"],
+        ["xdotool click --repeat 3 5"],
+        [key("ctrl+shift+f"), typed("print")],
+        palette("Toggle Minimap"),
+    ]
+    for turn in turns:
+        before = vscode.obs["screenshot"]
+        vscode.do(*turn)
+        assert vscode.info["settled"]
+        assert not np.array_equal(vscode.obs["screenshot"], before)
+        time.sleep(1.5)  # The claim under test is about this span.
+        assert np.array_equal(vscode.screen(), vscode.obs["screenshot"]), turn
