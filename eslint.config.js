@@ -6,4 +6,6 @@ export default defineConfig({ ignores: [".venv", "extension/src/protocol.ts"] },
   files: ["**/*.ts"],
   extends: [typescript.configs.recommendedTypeChecked],
   languageOptions: { parserOptions: { projectService: true } },
+  // The probe's job is to wrap the browser's methods, which means taking them off their objects.
+  rules: { "@typescript-eslint/unbound-method": "off" },
 });

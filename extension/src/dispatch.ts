@@ -9,7 +9,7 @@ export type Handlers<Methods> = {
 
 export async function answer<Methods>(handlers: Handlers<Methods>, { id, call }: Request): Promise<Response> {
   try {
-    const handler = handlers[call.method as keyof Methods] as (call: unknown) => unknown;
+    const handler = handlers[call.method as keyof Methods] as (call: unknown) => Promise<Response["result"]>;
     return { kind: "response", id, result: await handler(call) };
   } catch (error) {
     return { kind: "response", id, error: shortened(error instanceof Error ? error.message : String(error)) };

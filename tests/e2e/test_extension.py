@@ -60,8 +60,8 @@ def test_with_auto_save_off_the_grade_names_what_was_left_unsaved(ide):
 IMPOSTOR = """
 const WebSocket = require("/opt/pixelide/ide/share/code-server/lib/vscode/node_modules/ws");
 const hello = JSON.stringify({kind: "hello", version: 1});
-const scripts = [["junk"], [JSON.stringify({kind: "hello", version: 99})], [hello, "{}"], [hello, "x".repeat(2 ** 25 + 1)]];
-for (const messages of scripts) {
+const otherVersion = JSON.stringify({kind: "hello", version: 99});
+for (const messages of [["junk"], [otherVersion], [hello, "{}"], [hello, "x".repeat(2 ** 25 + 1)]]) {
   const socket = new WebSocket("ws+unix:///run/pixelide/channel");
   socket.on("open", () => messages.forEach((message) => socket.send(message)));
   socket.on("error", () => {}).on("close", () => console.log("closed"));

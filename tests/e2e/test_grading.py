@@ -121,10 +121,16 @@ class Old(unittest.TestCase):
     assert (await graded(task, {"src/main.py": "def double(n): return 8 if n else 0\n"})).score == 0
 
 
-@pytest.mark.parametrize("test", ["def test_broken(:\n", "def helper(): pass\n"])
+@pytest.mark.parametrize("test", ["def test_broken(:\n", "def helper(): pass\n", "import not_installed\n"])
 async def test_tests_that_cannot_run_raise_and_never_score_0(tmp_path, test):
     with pytest.raises(GraderError):
         await graded(write_double_task(tmp_path, hidden={"test_main.py": test}))
+
+
+async def test_a_conftest_that_imports_what_the_agent_did_not_write_scores_0(tmp_path):
+    hidden = {"conftest.py": "import extra\n", "test_a.py": "def test_a(): pass\n"}
+    task = write_task(tmp_path, hidden=hidden, solution={"extra.py": ""})
+    assert [(await graded(task, work)).score for work in ({}, {"extra.py": ""})] == [0, 1]
 
 
 async def test_code_that_hangs_scores_0(tmp_path):
@@ -156,7 +162,7 @@ async def test_a_busy_machine_does_not_time_out_correct_code(tmp_path):
 
 
 CHECKER = """import subprocess, sys
-printed = subprocess.run([sys.executable, "-c", "import main; print(main.double(4))"], capture_output=True).stdout
+printed = subprocess.check_output([sys.executable, "-c", "import main; print(main.double(4))"])
 sys.exit(printed != b"8\\n")
 """
 
@@ -190,7 +196,7 @@ async def test_a_missing_checker_raises_but_the_agent_cannot_fake_that(tmp_path)
     ("program", "score"),
     [
         (
-            "def strlen(string):\n    print('noise')\n    return len(string)\nif __name__ == '__main__':\n    input()\n",
+            "def strlen(s):\n    print(0)\n    return len(s)\nif __name__ == '__main__':\n    input()\n",
             1,
         ),
         ("def strlen(string): return 0\n", 0),

@@ -26,7 +26,8 @@ from pathlib import Path
 Path("task/workspace").mkdir(parents=True)
 Path("task/workspace/a.md").write_text("")
 Image.new("RGB", (50, 50), (0, 255, 0)).save("task/workspace/g.png")
-Path("task/task.toml").write_text('instruction="i"\\nopen=["a.md"]\\ngrade={kind="command",command="grep -q g.png a.md"}')
+grade = 'grade = {kind = "command", command = "grep -q g.png a.md"}'
+Path("task/task.toml").write_text('instruction = "Show it."\\nopen = ["a.md"]\\n' + grade)
 with pixelide.Env("task", settle_timeout=10) as env:
     env.reset()
     obs, *_ = env.step(["xdotool type '![](g.png)'", "xdotool key ctrl+shift+v"])

@@ -5,7 +5,8 @@ from tests.e2e.test_browser import markdown_with_green_picture
 from tests.support import key, palette, typed
 
 FORM = """<label>Name <input></label> <button onclick="this.textContent='Pressed'">Press me</button>
-<a href="#top">Top</a> <input type="checkbox" aria-label="Agree"> <p style="margin-top: 3000px"><button>Far</button>"""
+<a href="#top">Top</a> <input type="checkbox" aria-label="Agree">
+<p style="margin-top: 3000px"><button>Far</button>"""
 FILES = {
     "main.py": "import os\n\n\ndef main():\n    print(os.name)\n" * 30,
     "form.html": FORM,
@@ -49,9 +50,7 @@ def test_marks_lie_on_what_they_name_and_cover_the_accessibility_tree(ide):
     problems = {}
     for screen in screens(vscode):
         result = audit(vscode)
-        print(
-            f"{screen}: {result.marks} marks, {result.controls - len(result.missed)} of {result.controls} controls"
-        )
+        print(f"{screen}: {result.marks} marks cover {result.coverage:.0%} of {result.controls} controls")
         if result.misplaced or result.coverage < 0.95:
             problems[screen] = result
     assert problems == {}
@@ -75,7 +74,7 @@ def test_marks_reach_into_menus_and_pages_in_webviews(ide):
     assert "Untitled-1" in vscode.click("menuitem", "New Text File")["tabs"]
 
     vscode.shell(
-        "python -m http.server 8123 >/dev/null 2>&1 & until (exec 3<>/dev/tcp/127.0.0.1/8123); do sleep .1; done"
+        "python -m http.server 8123 &>/dev/null & until (: </dev/tcp/127.0.0.1/8123); do sleep .1; done"
     )
     vscode.env.run_command("simpleBrowser.show", "http://localhost:8123/form.html")
     vscode.until(lambda: vscode.marks("button", "Press me"))

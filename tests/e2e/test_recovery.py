@@ -1,7 +1,8 @@
+import psutil
 import pytest
 
 import pixelide
-from tests.support import FIXED, alive, descendants, key, typed, until, write_double_task
+from tests.support import FIXED, alive, descendants, key, typed, write_double_task
 
 PARTS = {
     "extension host": "--type=extensionHost",
@@ -17,7 +18,7 @@ def kill(sign):
     assert victims
     for victim in alive(victims):
         victim.kill()
-    until(lambda: not alive(victims))
+    assert psutil.wait_procs(victims, timeout=30)[1] == []
 
 
 def test_each_part_that_dies_is_restarted_and_the_episode_goes_on(ide):
@@ -25,10 +26,10 @@ def test_each_part_that_dies_is_restarted_and_the_episode_goes_on(ide):
     expected = ""
     for part, sign in PARTS.items():
         kill(sign)
+        vscode.attempt({"type": "screenshot"})
+        assert vscode.info["recovered"], part
         expected += f"{part};"
         assert vscode.do(key("ctrl+End"), typed(f"{part};"))["text"] == expected
-        assert vscode.info["recovered"], part
-        vscode.do({"type": "screenshot"})
         assert not vscode.info["recovered"], part
     assert vscode.saved("a.txt").decode() == expected
 

@@ -10,6 +10,7 @@ import pytest
 
 from pixelide import Trace
 from pixelide.models.files import Entry
+from pixelide.runtime.places import cache_dir
 from pixelide.sandbox.base import SiteSpec
 from pixelide.sandbox.commands import run, run_script
 from pixelide.sandbox.local import LocalBackend
@@ -38,6 +39,9 @@ async def test_nothing_of_the_hosts_home_variables_or_users_is_inside(workspace,
     )
     assert (
         await output(workspace, f"ls -d {Path.home()} {Path(__file__).parent} /usr/local 2>/dev/null") == ""
+    )
+    assert str(cache_dir()) not in await output(
+        workspace, "cut -d ' ' -f 4,11 /proc/self/mountinfo; cat /proc/*/cmdline"
     )
     assert await output(workspace, "find /usr/lib/python3* /opt -name 'human_eval*' 2>/dev/null") == ""
 

@@ -35,7 +35,7 @@ class Keyboard:
         self._held: set[int] = set()
 
     async def prepare(self, keysyms: Sequence[int]) -> int:
-        """Borrow spare keys for keysyms that the layout lacks. Returns how many, from the first, now have one."""
+        """Borrow spare keys for keysyms that the layout lacks. Returns how many in a row now have one."""
         wanted: set[int] = set()
         ready = 0
         for keysym in keysyms:

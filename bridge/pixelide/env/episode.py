@@ -30,6 +30,7 @@ from pixelide.traces.format import Ending, Json
 
 _SETUP_TIMEOUT = 600
 _FIRST_VIEW_TIMEOUT = 30
+_INTERRUPTED = "The IDE restarted during this step, so its actions may be incomplete."
 
 
 class Episode:
@@ -48,6 +49,7 @@ class Episode:
         self._recording: Recording | None = None
         self._steps = 0
         self._answer: str | None = None
+        self._final_grade: Grade | None = None
         self.ending: Ending | None = None
 
     async def start(self, seed: int | None, labels: Json) -> Outcome:
@@ -89,12 +91,16 @@ class Episode:
         self._steps += 1
         try:
             error = await self._act(turn, context, begun)
-            await self._look()
+            if await self._look():
+                error = error or _INTERRUPTED
         except Wrecked as wreck:
             error, self.ending = str(wreck), "wrecked"
             self._view = replace(
                 self._view, frame=self._settler.frame(), elements=[], waiting_for=["VS Code"]
             )
+        except Exception:
+            self.ide.display.require_alive()  # X libraries have errors of their own for this.
+            raise
         if context.finished:
             self.ending, self._answer = "finished", context.answer
         elif self._steps == self._options.max_steps:
@@ -113,7 +119,7 @@ class Episode:
 
     async def _act(self, turn: object, context: StepContext, begun: list[Action]) -> str:
         """Returns the agent's error, if any."""
-        if not self.ide.healthy:
+        if not await self.ide.is_responsive():
             await self._look()
         try:
             await play_turn(turn, self._options, context, begun)
@@ -122,19 +128,19 @@ class Episode:
         except ChannelError as error:
             if not isinstance(error, Gone):
                 await self._recover()
-            return "The IDE restarted during this step, so its actions may be incomplete."
+            return _INTERRUPTED
         return ""
 
-    async def _look(self) -> None:
-        """Bring the view up to date, mending the IDE if a part of it has died."""
-        for attempts_left in (2, 1, 0):
-            try:
-                self._view = await self._settler.view(elements=self._options.marks)
-                return
-            except (ChannelError, Refusal) as error:
-                if not attempts_left:
-                    raise Wrecked(f"VS Code keeps failing. {error}") from error
-                await self._recover()
+    async def _look(self, recoveries: int = 0) -> int:
+        """Bring the view up to date. Returns how often the IDE had to be recovered for that."""
+        try:
+            self._view = await self._settler.view(elements=self._options.marks)
+        except (ChannelError, Refusal) as error:
+            if recoveries == 2:
+                raise Wrecked(f"VS Code keeps failing. {error}") from error
+            await self._recover()
+            return await self._look(recoveries + 1)
+        return recoveries
 
     async def run_command(self, call: RunCommand) -> None:
         with suppress(Gone):  # The command may reload the window.
@@ -189,13 +195,15 @@ class Episode:
 
     async def conclude(self) -> Grade:
         """End the episode where it stands, and grade it."""
+        if self._final_grade:
+            return self._final_grade
         self.ending = self.ending or "stopped"
         if self._recording:
             self._recording.update(ending=self.ending, steps=self._steps, answer=self._answer)
-        grade = await self.grade()
+        self._final_grade = await self.grade()
         if self._recording:
-            self._recording.update(grade=grade)
-        return grade
+            self._recording.update(grade=self._final_grade)
+        return self._final_grade
 
     async def close(self) -> None:
         await self._cleanup.aclose()

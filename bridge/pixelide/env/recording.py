@@ -1,10 +1,12 @@
 """An episode's outcomes, turned into its trace."""
 
+import json
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
-from pixelide.env.turn import as_json
+from pydantic import BaseModel, JsonValue, TypeAdapter
+
 from pixelide.models.actions import Action
 from pixelide.models.messages import VERSION
 from pixelide.models.options import Options
@@ -15,6 +17,20 @@ from pixelide.runtime.pins import pins
 from pixelide.tasks.task import Task
 from pixelide.traces.format import Header, Json, Seen, Step
 from pixelide.traces.writer import TraceWriter
+
+_json: TypeAdapter[JsonValue] = TypeAdapter(JsonValue)
+
+
+def _storable(value: object) -> JsonValue:
+    """Whatever an agent sent, in a form that a trace can hold."""
+
+    def plain(other: object) -> object:
+        return other.model_dump() if isinstance(other, BaseModel) else repr(other)
+
+    try:
+        return _json.validate_python(json.loads(json.dumps(value, default=plain, allow_nan=False)))
+    except (ValueError, TypeError, RecursionError):
+        return f"A {type(value).__name__} that JSON cannot hold"
 
 
 class Recording(TraceWriter):
@@ -67,13 +83,13 @@ class Recording(TraceWriter):
                 time=began,
                 seconds=round(seconds, 4),
                 before=before,
-                given=as_json(turn),
+                given=_storable(turn),
                 actions=[
                     {"type": a.type, **a.model_dump(mode="json", exclude_defaults=True)} for a in actions
                 ],
                 hit=hit.model_dump(mode="json") if hit else None,
                 events=[event.model_dump() for event in outcome.info.events],
-                annotations=annotations,
+                annotations={str(name): _storable(value) for name, value in annotations.items()},
                 after=self._seen,
             )
         )

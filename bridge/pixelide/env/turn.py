@@ -1,13 +1,10 @@
 """Doing one step's actions, in order, up to the first that fails."""
 
-import json
 from collections.abc import Iterator
-
-from pydantic import BaseModel, JsonValue
 
 from pixelide import dialects
 from pixelide.models.actions import Action
-from pixelide.models.errors import ActionError, quoted
+from pixelide.models.errors import ActionError
 from pixelide.models.options import Options
 from pixelide.tools import StepContext, perform
 
@@ -34,19 +31,3 @@ async def play_turn(turn: object, options: Options, step: StepContext, begun: li
         await perform(action, step)
         if step.finished:
             return
-
-
-def as_json(value: object) -> JsonValue:
-    """Whatever an agent sent, in a form that a trace can hold."""
-
-    def plain(unknown: object) -> object:
-        return unknown.model_dump() if isinstance(unknown, BaseModel) else repr(unknown)
-
-    try:
-        text = json.dumps(value, default=plain, allow_nan=False)
-        stored: JsonValue = (
-            json.loads(text) if text.count("[") + text.count("{") < 200 or isinstance(value, str) else text
-        )
-    except (ValueError, TypeError, RecursionError):
-        return quoted(type(value))
-    return stored

@@ -68,13 +68,22 @@ class PytestGrader(BaseModel, frozen=True, extra="forbid"):
             return Grade(
                 score=0, explanation="A test that must fail did not, so the code interferes with pytest."
             )
-        if not report.collected and not report.errors:
-            control, _ = await self._run(submission, submission.task.workspace)
-            if control == report:
-                raise GraderError(f"pytest finds no test in {submission.task.id}. Name its tests test_*.")
+        if report.errors or not report.collected:
+            await self._require_collectable(submission)
         failed = report.collected - report.passed - report.excused + report.errors
         metrics = {"passed": report.passed, "failed": failed}
         return Grade(score=report.passed > 0 and failed == 0, metrics=metrics, explanation=log)
+
+    async def _require_collectable(self, submission: Submission) -> None:
+        """The agent can break collection too. It is the task's fault only if its solution fares no better."""
+        task = submission.task
+        control, log = await self._run(submission, overlay(task.workspace, task.solution))
+        if control and control.errors and task.solution:
+            raise GraderError(
+                f"pytest cannot load the tests of {task.id}, even with its solution: {log[-1000:]}"
+            )
+        if control and not control.errors and not control.collected:
+            raise GraderError(f"pytest finds no test in {task.id}. Name its tests test_*.")
 
     async def _run(self, submission: Submission, work: Files) -> tuple[_Report | None, str]:
         task = submission.task

@@ -16,7 +16,15 @@ from pixelide.ide import server
 from pixelide.ide.settings import Settings, settings_file
 from pixelide.models.errors import ChannelError, Error, SandboxError
 from pixelide.models.files import Entry
-from pixelide.models.messages import AwaitReceipt, AwaitRest, Call, OpenFiles, Result
+from pixelide.models.messages import (
+    AwaitReceipt,
+    AwaitRest,
+    Call,
+    GetActivity,
+    OpenFiles,
+    Result,
+    TypingIsLiteral,
+)
 from pixelide.models.options import Size
 from pixelide.sandbox.base import WORK_ROOT, DeskSandbox, Process, Site
 from pixelide.sandbox.transfer import put_files
@@ -103,23 +111,28 @@ class Ide:
     async def host(self, call: Call[Result], *, extra: float = 0) -> Result:
         return await self.channel.call(call, _ANSWER_TIMEOUT + extra)
 
-    def _require_parts(self) -> None:
+    def require_parts(self) -> None:
         self.display.require_alive()
         if not self.browser.alive:
             raise ChannelError("The browser's page closed or crashed.")
         if not self._server.running:
             raise ChannelError(f"code-server stopped. {self._server.stderr[-600:]}")
 
-    @property
-    def healthy(self) -> bool:
-        self.display.require_alive()
-        return self.browser.alive and self._server.running and self.channel.connected
+    async def is_responsive(self) -> bool:
+        """Ask both halves, since word of a part's death may still be on its way."""
+        try:
+            await self.probe(GetActivity())
+            await self.host(TypingIsLiteral())
+            self.require_parts()
+        except ChannelError:
+            return False
+        return True
 
     async def until_ready(self, timeout: float = _RECONNECT_TIMEOUT) -> None:
         """Wait for a window that is loading, as after Reload Window, and for its extension host."""
         deadline = time.monotonic() + timeout
         while time.monotonic() < deadline:
-            self._require_parts()
+            self.require_parts()
             with suppress(Gone):
                 if self.channel.connected and (await self.probe(AwaitRest(seconds=0))).loaded:
                     self.display.focus_browser()

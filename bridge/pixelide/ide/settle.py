@@ -53,6 +53,7 @@ class Settler:
                     busy = await ide.host(AwaitHost(seconds=deadline - time.monotonic()), extra=timeout)
                     page, shown = await self._present(elements)
                     view = await self._capture(page) if capture else None
+                    ide.require_parts()
                     waiting_for = [*rest.busy, *busy, *([] if shown else ["the screen to be drawn"])]
                     if waiting_for or await ide.probe(GetActivity()) == rest.activity:
                         return waiting_for, view

@@ -20,7 +20,9 @@ _HALVES = {
 
 @cache
 def _source_digest() -> str:
-    sources = [asset("extension/package.json"), *sorted(asset("extension/src").rglob("*.ts"))]
+    # protocol.ts is generated for type checks alone, so an installed package may lack it.
+    scripts = (path for path in asset("extension/src").rglob("*.ts") if path.name != "protocol.ts")
+    sources = [asset("extension/package.json"), *sorted(scripts)]
     return sha256(b"".join([str(VERSION).encode(), *map(Path.read_bytes, sources)])).hexdigest()[:12]
 
 

@@ -13,7 +13,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from pixelide.models.errors import SandboxError
+from pixelide.models.errors import SandboxError, SetupError
 from pixelide.runtime import conda, system
 from pixelide.sandbox import mounts
 from pixelide.sandbox.base import HOME, SOCKETS, WORK_ROOT, Process, SiteSpec
@@ -58,7 +58,7 @@ class _Holder:
                 process.stdin.write(b"\n")
                 if not await process.stdout.readline():
                     await process.wait()
-                    raise SandboxError(_refusal(process.stderr))
+                    raise SetupError(_refusal(process.stderr))
                 return cls(process, json.loads(os.pread(info, 4096, 0))["child-pid"])
             except BaseException:
                 await process.kill()
@@ -94,6 +94,19 @@ def _refusal(stderr: str) -> str:
 def _owner_of(outer: _Holder) -> list[str]:
     """A command prefix with the right to enter the namespaces of `outer` and of all inside it."""
     return [] if _is_root() else ["nsenter", f"--target={outer.pid}", "--user", "--preserve-credentials"]
+
+
+def _inside(outer: _Holder) -> list[str]:
+    return [*_owner_of(outer), "nsenter", f"--target={outer.pid}", "--net", "--mount"]
+
+
+async def _run_in_outer(outer: _Holder, script: str) -> None:
+    process = await HostProcess.start([*_inside(outer), "sh", "-ec", script])
+    try:
+        if await process.wait():
+            raise SetupError(_refusal(process.stderr))
+    finally:
+        await process.kill()
 
 
 class _Compartment:
@@ -151,7 +164,7 @@ class _Site:
         self._compartments: list[_Compartment] = []
 
     async def add(self, arguments: list[str], files: Mapping[str, bytes], path: str) -> _Compartment:
-        enter = [*_owner_of(self._outer), "nsenter", f"--target={self._outer.pid}", "--net", "--mount"]
+        enter = _inside(self._outer)
         if _is_root():
             # Even without capabilities, uid 0 owns the host's device nodes and could change them.
             enter += [f"--setuid={_NOBODY}", f"--setgid={_NOBODY}"]
@@ -177,9 +190,20 @@ class LocalBackend:
         for folder in ("/usr", "/etc", "/var/cache", "/opt/pixelide", "/tmp", "/run"):
             arguments += ["--dir", folder]
         arguments += ["--cap-drop", "ALL", "--bind", "/proc", "/proc", "--dev", "/dev", "--tmpfs", SOCKETS]
-        site = _Site(await _Holder.start([], [*arguments, *mounts.system(), *mounts.runtime(spec)], {}))
+        runtime = mounts.runtime(spec)
+        outer = await _Holder.start([], [*arguments, *mounts.system(), *mounts.stage(runtime)], {})
+        site = _Site(outer)
         try:
-            own = ["--tmpfs", WORK_ROOT, "--ro-bind", "/opt", "/opt", "--ro-bind", SOCKETS, SOCKETS]
+            await _run_in_outer(outer, mounts.place_staged(runtime))
+            own = [
+                *mounts.memory_folder(WORK_ROOT),
+                "--ro-bind",
+                "/opt",
+                "/opt",
+                "--ro-bind",
+                SOCKETS,
+                SOCKETS,
+            ]
             path = f"{conda.mount_point(spec.toolchain)}/bin:{system.SYSTEM_PATH}"
             site.workspace = await site.add(
                 [*own, *mounts.hide_own_packages()], mounts.etc_files("etc"), path

@@ -11,6 +11,7 @@ from pixelide.sandbox.base import HOME, SiteSpec
 _SYSTEM = [f"/usr/{name}" for name in ("bin", "sbin", "lib", "lib64", "libexec", "include", "share")]
 _SYSTEM += ["/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"]
 _SYSTEM += ["/etc/fonts", "/var/cache/fontconfig"]
+_FOLDER_BYTES = 2 * 2**30
 
 
 def system() -> list[str]:
@@ -31,18 +32,51 @@ def hide_own_packages() -> list[str]:
     return [argument for folder in sorted(exposed) for argument in ("--tmpfs", str(folder))]
 
 
-def runtime(spec: SiteSpec) -> list[str]:
-    """The toolchain and, if asked for, the IDE with the extension built in."""
-    arguments = ["--ro-bind", str(conda.installed(spec.toolchain)), conda.mount_point(spec.toolchain)]
+def runtime(spec: SiteSpec) -> dict[str, Path]:
+    """The toolchain and, if asked for, the IDE with the extension built in, by mount point."""
+    folders = {conda.mount_point(spec.toolchain): conda.installed(spec.toolchain)}
     if spec.ide:
-        arguments += ["--ro-bind", str(conda.installed("ide")), conda.mount_point("ide")]
-        arguments += ["--ro-bind", str(extension.built()), f"{conda.mount_point('ide')}/{conda.EXTENSION}"]
+        folders[conda.mount_point("ide")] = conda.installed("ide")
+        folders[f"{conda.mount_point('ide')}/{conda.EXTENSION}"] = extension.built()
+    return folders
+
+
+def stage(folders: dict[str, Path]) -> list[str]:
+    arguments = ["--dir", "/staged/empty"]
+    for number, (mount_point, folder) in enumerate(folders.items()):
+        arguments += ["--ro-bind", str(folder), f"/staged/{number}", "--dir", mount_point]
     return arguments
 
 
+def place_staged(folders: dict[str, Path]) -> str:
+    """A script that puts staged folders in place.
+
+    A bind mount shows its source in /proc/self/mountinfo, and with it the user's name. An overlay does not,
+    but needs Linux 5.11.
+    """
+    return "\n".join(
+        f"mount -n -t overlay -o ro,lowerdir=/staged/{number}:/staged/empty runtime {mount_point}"
+        f" || mount -n --bind /staged/{number} {mount_point}"
+        for number, mount_point in enumerate(folders)
+    )
+
+
+def memory_folder(path: str) -> list[str]:
+    """Writable folders live in memory, so nothing is left when their owner dies."""
+    return ["--size", str(_FOLDER_BYTES), "--tmpfs", path]
+
+
 def scratch() -> list[str]:
-    """What every sandbox has to itself. It lives in memory, so nothing is left when the owner dies."""
-    return ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", "/var/tmp", "--tmpfs", HOME]
+    """What every sandbox has to itself."""
+    return [
+        "--proc",
+        "/proc",
+        "--dev",
+        "/dev",
+        *memory_folder("/tmp"),
+        *memory_folder("/var/tmp"),
+        *memory_folder(HOME),
+    ]
 
 
 def etc_files(*folders: str) -> dict[str, bytes]:

@@ -40,7 +40,7 @@ export function instrumentClock(realm: Realm): void {
       () => undefined,
     );
   }) as Realm["setTimeout"];
-  realm.clearTimeout = realm.clearInterval = timeouts.cancel;
+  Object.assign(realm, { clearTimeout: timeouts.cancel, clearInterval: timeouts.cancel });
 
   const frames = family(realm, cancelAnimationFrame);
   realm.requestAnimationFrame = (callback) =>

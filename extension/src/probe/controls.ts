@@ -38,7 +38,7 @@ export function controlAround(element: Element | null): Element | null {
 const scriptedLinks = new WeakSet<Element>();
 
 export function watchLinks(realm: Realm): void {
-  const listen = Reflect.get(realm.EventTarget.prototype, "addEventListener");
+  const listen = realm.EventTarget.prototype.addEventListener;
   realm.HTMLAnchorElement.prototype.addEventListener = function (
     this: Element,
     ...rest: Parameters<typeof listen>

@@ -111,7 +111,7 @@ export function instrumentSockets(): void {
     }
   };
   // VS Code expects blobs, and reads each one through the browser process: a delay that we could not see.
-  const read = Reflect.get(FileReader.prototype, "readAsArrayBuffer");
+  const read = FileReader.prototype.readAsArrayBuffer;
   FileReader.prototype.readAsArrayBuffer = function (this: FileReader, data: Blob | ArrayBuffer) {
     if (data instanceof ArrayBuffer) this.onload?.({ target: { result: data } } as ProgressEvent<FileReader>);
     else read.call(this, data);

@@ -67,7 +67,8 @@ class Witness:
             self.outcomes.setdefault(report.nodeid, {})[report.when] = "failed"
 
     def report(self) -> dict[str, int]:
-        counts = {"collected": 0, "passed": 0, "excused": 0, "errors": self.errors, "tampered": False}
+        errors = self.errors if self.items else self.errors or 1  # No canaries: collection never ended.
+        counts = {"collected": 0, "passed": 0, "excused": 0, "errors": errors, "tampered": False}
         for name, item in self.items.items():
             phases = self.outcomes.get(name, {})
             if item.path == self.must_fail:
