@@ -50,6 +50,12 @@ def test_browser_shortcuts_neither_close_the_window_nor_open_another(ide):
     assert vscode.do(key("ctrl+n"), typed("still here"))["text"] == "still here"
 
 
+def test_escape_still_reaches_vs_code_after_it_asked_for_full_screen(ide):
+    vscode = ide()
+    assert vscode.do(key("F11"), key("ctrl+p"))["focus"]["area"] == "input"
+    assert vscode.do(key("Escape"))["focus"]["area"] == "editor"
+
+
 def test_c33_the_clipboard_works_both_ways_without_a_prompt(ide):
     vscode = ide({"a.txt": "kiwi_58"})
     vscode.do(key("ctrl+a"), key("ctrl+c"), key("ctrl+grave"))

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from tests.support import key, palette, typed
+from tests.support import key, palette, typed, write_task
 
 LINES = "".join(f"line {number}\n" for number in range(1, 501))
 LOG_PRESSES = (
@@ -134,20 +134,31 @@ def test_a_screen_that_never_rests_returns_unsettled_and_then_recovers(ide):
     vscode.until(lambda: vscode.info["settled"])
 
 
-def test_settled_frames_stay_as_they_are(ide):
-    """VS Code draws hovers, highlights and search results after a delay. The step must include them."""
-    vscode = ide({"a.py": "value = 1\nprint(value)\n" * 40})
+def assert_frames_stay(vscode, turns):
+    for turn in turns:
+        before = vscode.obs["screenshot"]
+        vscode.do(*turn)
+        assert vscode.info["settled"], vscode.info["waiting_for"]
+        assert not np.array_equal(vscode.obs["screenshot"], before)
+        time.sleep(1.5)  # The claim under test is about this span.
+        assert np.array_equal(vscode.screen(), vscode.obs["screenshot"]), turn
+
+
+def test_a_step_includes_the_hovers_highlights_and_results_that_come_after_a_delay(ide):
     turns = [
         ["xdotool mousemove 24 107"],
         ["xdotool mousemove 440 101 click 1"],
         ["xdotool click --repeat 3 5"],
         [key("ctrl+shift+f"), typed("print")],
         palette("Toggle Minimap"),
+        [key("ctrl+equal")],
     ]
-    for turn in turns:
-        before = vscode.obs["screenshot"]
-        vscode.do(*turn)
-        assert vscode.info["settled"]
-        assert not np.array_equal(vscode.obs["screenshot"], before)
-        time.sleep(1.5)  # The claim under test is about this span.
-        assert np.array_equal(vscode.screen(), vscode.obs["screenshot"]), turn
+    assert_frames_stay(ide({"a.py": "value = 1\nprint(value)\n" * 40}, settle_timeout=10), turns)
+
+
+def test_a_step_includes_what_git_and_the_markdown_preview_draw_later(ide, tmp_path):
+    extra = 'setup = "git init -q; git add .; git commit -qm first"'
+    vscode = ide(
+        write_task(tmp_path / "repo", {"a.md": "# Title\n"}, open=["a.md"], extra=extra), settle_timeout=10
+    )
+    assert_frames_stay(vscode, [[key("ctrl+k"), key("v")], [key("ctrl+1"), typed("**new**\n\n")]])

@@ -70,14 +70,14 @@ class Display:
         """Queue an input event through XTEST."""
         self._xtest.FakeInput(kind, detail, 0, self._root, x, y, 0)
 
-    def send_key_release(self, keycode: int, state: int) -> None:
-        """Hand the focused window a release that no press came before, and flush everything queued."""
-        from xcffib.xproto import EventMask, KeyReleaseEvent
+    def send_key(self, keycode: int, state: int, *, down: bool) -> None:
+        """Hand the focused window a key event that the keyboard never had, and flush everything queued."""
+        from xcffib.xproto import EventMask, KeyPressEvent, KeyReleaseEvent
 
         window: Any = self._x.core.GetInputFocus().reply().focus
-        release: Any = KeyReleaseEvent
-        event = release.synthetic(keycode, 0, self._root, window, 0, 0, 0, 0, 0, state, True)
-        self._x.core.SendEvent(False, window, EventMask.KeyRelease, event.pack())
+        kind: Any = KeyPressEvent if down else KeyReleaseEvent
+        event = kind.synthetic(keycode, 0, self._root, window, 0, 0, 0, 0, 0, state, True)
+        self._x.core.SendEvent(False, window, EventMask.KeyPress | EventMask.KeyRelease, event.pack())
         self._x.flush()
 
     def focus_browser(self) -> None:

@@ -108,7 +108,12 @@ class Keyboard:
     def release_all(self) -> None:
         self.release_keycodes(list(self._held))
 
-    def send_marker(self, token: int) -> None:
-        """Follow the input so far with an event that only the probe sees."""
+    def send_marker(self, token: int, *, insist: bool) -> None:
+        """Follow the input so far with an event that only the probe sees.
+
+        A release alone has no side effects. But once Chromium has kept a key for itself it drops releases
+        until the next press, so `insist` sends one first.
+        """
         state = sum(mask for bit, mask in enumerate(_TOKEN_MASKS) if token >> bit & 1)
-        self._display.send_key_release(_MARKER_KEYCODE, state)
+        for down in (True, False) if insist else (False,):
+            self._display.send_key(_MARKER_KEYCODE, state, down=down)

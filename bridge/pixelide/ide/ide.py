@@ -146,8 +146,8 @@ class Ide:
         """Wait until the page has handled all input so far. False if it reloaded or lost the keyboard."""
         self._token = (self._token + 1) % TOKENS
         inputs, progressed = -1, time.monotonic()
-        while time.monotonic() - progressed < _RECEIPT_PATIENCE:
-            self.keyboard.send_marker(self._token)
+        while (stalled := time.monotonic() - progressed) < _RECEIPT_PATIENCE:
+            self.keyboard.send_marker(self._token, insist=stalled > _RECEIPT_PATIENCE / 10)
             try:
                 receipt = await self.probe(AwaitReceipt(token=self._token, seconds=_RECEIPT_RETRY))
             except Gone:

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import { shortened } from "../dispatch";
 import type { Command, RunCommand } from "../protocol";
@@ -22,7 +23,7 @@ export async function listCommands(): Promise<Command[]> {
 export async function runCommand(call: RunCommand): Promise<null> {
   const finished = vscode.commands.executeCommand(call.command, ...call.arguments);
   // A command that opens a picker does not finish until someone answers it.
-  await Promise.race([finished, new Promise((resolve) => setTimeout(resolve, 250))]);
+  await Promise.race([finished, sleep(250)]);
   return null;
 }
 

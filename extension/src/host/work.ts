@@ -1,40 +1,64 @@
+// Not the global one, which is followed.
+import { setTimeout } from "node:timers";
 import * as vscode from "vscode";
+import { refreshGit } from "./git";
+import { followShortTimers } from "./timers";
 
 /** How long the file watcher may take to report what a terminal command changed. */
 const WATCHER_MS = 250;
 
-/** Work that only the extension host can see: shells that are starting, and commands that just began. */
+/** Work that only the extension host can see: shells, commands that just began, git and extensions' timers. */
 export class HostWork implements vscode.Disposable {
   private readonly pending = new Map<unknown, string>();
   private readonly subscriptions: vscode.Disposable[];
   private wake?: () => void;
+  private filesChanged = true;
 
   constructor() {
-    const { window } = vscode;
+    const { window, workspace } = vscode;
+    const changed = () => (this.filesChanged = true);
     this.subscriptions = [
       window.onDidOpenTerminal((terminal) => {
         const { creationOptions: options, shellIntegration } = terminal;
         if (!("pty" in options) && !shellIntegration) this.pending.set(terminal, "a shell to start");
       }),
-      window.onDidChangeTerminalShellIntegration(({ terminal }) => this.end(terminal)),
+      window.onDidChangeTerminalShellIntegration(({ terminal }) => {
+        if (this.pending.get(terminal) === "a shell to start") this.end(terminal);
+      }),
       window.onDidCloseTerminal((terminal) => this.end(terminal)),
-      window.onDidStartTerminalShellExecution(({ execution }) =>
-        this.pending.set(execution, "a terminal command"),
+      window.onDidStartTerminalShellExecution(({ terminal }) =>
+        this.pending.set(terminal, "a terminal command"),
       ),
-      window.onDidEndTerminalShellExecution(({ execution }) => {
+      window.onDidEndTerminalShellExecution(({ terminal, execution }) => {
+        changed();
         this.pending.set(execution, "the file watcher");
+        this.end(terminal);
         setTimeout(() => this.end(execution), WATCHER_MS);
       }),
+      workspace.onDidSaveTextDocument(changed),
+      workspace.onDidCreateFiles(changed),
+      workspace.onDidDeleteFiles(changed),
+      workspace.onDidRenameFiles(changed),
+      followShortTimers(
+        (timer) => this.pending.set(timer, "an extension's timer"),
+        (timer) => this.end(timer),
+      ),
     ];
   }
 
   /** Resolves with what is unfinished after `seconds`. That is then forgotten: a server may run for ever. */
   async finished(seconds: number): Promise<string[]> {
-    if (this.pending.size) {
+    const deadline = performance.now() + seconds * 1000;
+    while ((this.pending.size || this.filesChanged) && performance.now() < deadline) {
+      if (!this.pending.size) {
+        this.filesChanged = false;
+        const refreshing = refreshGit().finally(() => this.end(refreshing));
+        this.pending.set(refreshing, "git");
+      }
       let timer: NodeJS.Timeout | undefined;
       await new Promise<void>((resolve) => {
         this.wake = resolve;
-        timer = setTimeout(resolve, seconds * 1000);
+        timer = setTimeout(resolve, deadline - performance.now());
       });
       clearTimeout(timer);
     }
@@ -44,8 +68,7 @@ export class HostWork implements vscode.Disposable {
   }
 
   private end(key: unknown): void {
-    this.pending.delete(key);
-    if (!this.pending.size) this.wake?.();
+    if (this.pending.delete(key) && !this.pending.size) this.wake?.();
   }
 
   dispose(): void {

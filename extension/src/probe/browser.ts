@@ -1,5 +1,6 @@
 /** Keeps the browser around VS Code out of the agent's way. */
 import type { Realm } from "./native";
+import { work } from "./work";
 
 /** Keys that would close or leave the IDE, or open a part of the browser, where VS Code does not want them. */
 function isBrowserShortcut({ ctrlKey, altKey, shiftKey, code }: KeyboardEvent): boolean {
@@ -10,10 +11,23 @@ function isBrowserShortcut({ ctrlKey, altKey, shiftKey, code }: KeyboardEvent): 
 
 export function keepBrowserOut(realm: Realm): void {
   realm.open = () => null;
+  // The window fills the screen already, and in full screen the browser would keep Escape for itself.
+  realm.Element.prototype.requestFullscreen = () => Promise.resolve();
   // A blinking caret would make every frame with a focused input box stale within half a second.
   const sheet = new realm.CSSStyleSheet();
   sheet.replaceSync(":root { caret-animation: manual }");
   realm.document.adoptedStyleSheets.push(sheet);
+}
+
+/** After a zoom the browser shows the new level for this long. */
+const ZOOM_BUBBLE_MS = 2000;
+
+export function waitOutZoomBubble(): void {
+  let zoom = devicePixelRatio;
+  window.addEventListener("resize", () => {
+    if (zoom !== devicePixelRatio) work.hold("the browser's zoom notice", ZOOM_BUBBLE_MS);
+    zoom = devicePixelRatio;
+  });
 }
 
 /** The codes of the keys that have no symbol in Xvfb's layout. */

@@ -1,7 +1,7 @@
 /** The half of the extension that runs in the browser, before any script of the page, in every frame. */
 import { answer, type Handlers } from "../dispatch";
 import type { ProbeMethods, Request, Response } from "../protocol";
-import { blockBrowserShortcuts, keepBrowserOut, typeBorrowedKeysAsText } from "./browser";
+import { blockBrowserShortcuts, keepBrowserOut, typeBorrowedKeysAsText, waitOutZoomBubble } from "./browser";
 import { forgetTimers, instrumentClock, renewBudget } from "./clock";
 import { watchLinks } from "./controls";
 import { hear, tell } from "./frames";
@@ -68,6 +68,7 @@ if (window === top) {
   hear("changed", () => work.touch());
   typeBorrowedKeysAsText();
   watchLeaving();
+  waitOutZoomBubble();
 } else if (workbenchProbe(top)) {
   workbenchProbe(top)?.adopt(window);
 } else {
