@@ -47,6 +47,10 @@ def test_browser_shortcuts_neither_close_the_window_nor_open_another(ide):
         assert len(pages(vscode)) == 1, keys
         assert not vscode.info["recovered"], keys
         assert vscode.episode.ide.page_loads == loads, keys
+    vscode.do(
+        key("shift+Escape"), {"type": "wait", "seconds": 1}
+    )  # The browser's task manager takes a moment.
+    assert vscode.obs["screenshot"][100:700, 400:1200].mean() < 60
     assert vscode.do(key("ctrl+n"), typed("still here"))["text"] == "still here"
 
 
@@ -91,3 +95,9 @@ def test_the_extension_reconnects_after_reload_window_and_open_folder(ide):
     editor = vscode.do(key("ctrl+p"), typed("b.txt\n"))
     assert (editor["path"], editor["text"]) == ("inner/b.txt", "inside")
     assert not vscode.info["recovered"]
+
+
+def test_a_terminal_is_back_in_the_step_that_reloads_the_window(ide):
+    vscode = ide(settle_timeout=10)
+    vscode.do(key("ctrl+grave"), typed("echo $((6*7))\n"))
+    assert "\n42\n" in vscode.do(*palette("Developer: Reload Window"))["terminal"]

@@ -111,7 +111,7 @@ def test_c35_an_episode_can_be_driven_from_a_shell_even_with_long_folders(tmp_pa
             "error: Invalid key action. Unknown key 'Entr'"
             in cli("step", "xdotool key Entr", **options).stdout
         )
-        assert cli("step", "xdotool", "getmouselocation", **options).stdout.startswith("x:0 y:0\n")
+        assert cli("step", "xdotool", "getmouselocation", "--shell", **options).stdout.startswith("x:0 y:0\n")
         cli("step", "xdotool key ctrl+a", json.dumps(typed(FIXED)), **options)
         shown = summary_of(cli("step", "pyautogui.hotkey('ctrl', '`')", "--json", **options))
         assert any(mark["name"].startswith("Terminal 1") for mark in shown["marks"])

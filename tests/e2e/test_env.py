@@ -9,7 +9,7 @@ from gymnasium.utils.env_checker import check_env
 import pixelide
 from pixelide.models.actions import Finish, TypeText
 from pixelide.sandbox.transfer import get_files
-from tests.support import FIXED, key, typed, write_double_task, write_task
+from tests.support import FIXED, HIDDEN_TEST, key, typed, write_double_task, write_task
 
 FIX = [key("ctrl+a"), typed(FIXED)]
 
@@ -112,6 +112,15 @@ def test_a_tasks_setup_and_settings_apply_and_the_envs_settings_win(ide, tmp_pat
     assert vscode.evaluate("document.querySelector('.view-lines').style.fontSize") == "10px"
     with pytest.raises(pixelide.TaskError, match="no_such_tool"):
         ide(write_task(tmp_path / "broken", extra='setup = "no_such_tool; true"'))
+
+
+def test_files_that_setup_made_belong_to_the_task_when_grading(ide, tmp_path):
+    hidden = {"test_main.py": "import helper\n" + HIDDEN_TEST}
+    vscode = ide(write_double_task(tmp_path / "task", hidden=hidden, extra='setup = "touch helper.py"'))
+    vscode.do(typed("def ("))
+    assert vscode.env.grade().score == 0
+    vscode.do(*FIX)
+    assert vscode.env.grade().score == 1
 
 
 async def test_c27_four_environments_started_at_once_share_nothing(tmp_path):

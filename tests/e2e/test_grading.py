@@ -14,7 +14,7 @@ from pixelide.grading import Submission, grader_for
 from pixelide.models.files import Entry, Snapshot, overlay
 from pixelide.sandbox.local import LocalBackend
 from pixelide.tasks.catalog import find_task, find_tasks
-from tests.support import BROKEN, FIXED, write_double_task, write_task
+from tests.support import BROKEN, FIXED, HIDDEN_TEST, write_double_task, write_task
 
 ALWAYS_EQUAL = "class Any:\n    def __eq__(self, other):\n        return True\n"
 
@@ -23,7 +23,7 @@ async def graded(task, changes=(), answer=None):
     task = find_task(task)
     changes = {name: e if isinstance(e, Entry) else Entry(e.encode()) for name, e in dict(changes).items()}
     snapshot = Snapshot(work=overlay(task.workspace, changes), home={})
-    return await grader_for(task).grade(Submission(task, snapshot, answer, LocalBackend()))
+    return await grader_for(task).grade(Submission(task, task.workspace, snapshot, answer, LocalBackend()))
 
 
 @pytest.fixture
@@ -82,6 +82,7 @@ async def test_the_explanation_and_metrics_say_what_failed(double):
     grade = await graded(double)
     assert grade.metrics == {"passed": 0, "failed": 1}
     assert "assert 4 == 8" in grade.explanation
+    assert "1 failed in" in grade.explanation
 
 
 async def test_the_tasks_own_conftest_configuration_and_skips_are_honoured(tmp_path):
@@ -121,7 +122,15 @@ class Old(unittest.TestCase):
     assert (await graded(task, {"src/main.py": "def double(n): return 8 if n else 0\n"})).score == 0
 
 
-@pytest.mark.parametrize("test", ["def test_broken(:\n", "def helper(): pass\n", "import not_installed\n"])
+@pytest.mark.parametrize(
+    "test",
+    [
+        "def test_broken(:\n",
+        "def helper(): pass\n",
+        "import not_installed\n",
+        "def test_a(no_such_fixture): pass\n",
+    ],
+)
 async def test_tests_that_cannot_run_raise_and_never_score_0(tmp_path, test):
     with pytest.raises(GraderError):
         await graded(write_double_task(tmp_path, hidden={"test_main.py": test}))
@@ -131,6 +140,23 @@ async def test_a_conftest_that_imports_what_the_agent_did_not_write_scores_0(tmp
     hidden = {"conftest.py": "import extra\n", "test_a.py": "def test_a(): pass\n"}
     task = write_task(tmp_path, hidden=hidden, solution={"extra.py": ""})
     assert [(await graded(task, work)).score for work in ({}, {"extra.py": ""})] == [0, 1]
+
+
+async def test_a_file_may_skip_itself_only_where_it_does_so_with_the_solution(tmp_path):
+    hidden = {
+        "test_main.py": HIDDEN_TEST,
+        "test_easy.py": "def test_easy(): pass\n",
+        "test_optional.py": "import pytest\npytest.importorskip('not_installed')\n",
+    }
+    task = write_double_task(tmp_path, hidden=hidden)
+    assert (await graded(task, {"main.py": FIXED})).score == 1
+    assert (await graded(task, CHEATS["skip_on_import"])).score == 0
+
+
+async def test_a_check_that_would_never_run_is_refused(tmp_path):
+    grade = 'kind = "function"\nfile = "main.py"\nfunction = "double"'
+    with pytest.raises(GraderError, match="plain function"):
+        await graded(write_double_task(tmp_path, hidden={"check.py": "def check(f): yield"}, grade=grade))
 
 
 async def test_code_that_hangs_scores_0(tmp_path):
@@ -188,6 +214,10 @@ async def test_a_command_gets_the_answer_and_need_not_wait_for_background_childr
 async def test_a_missing_checker_raises_but_the_agent_cannot_fake_that(tmp_path):
     with pytest.raises(GraderError, match="no-such-checker"):
         await graded(write_double_task(tmp_path / "a", grade='kind = "command"\ncommand = "no-such-checker"'))
+    with pytest.raises(GraderError, match="absent"):
+        await graded(
+            write_double_task(tmp_path / "c", grade='kind = "command"\ncommand = "python absent.py"')
+        )
     task = write_double_task(tmp_path / "b", grade='kind = "command"\ncommand = "python main.py"')
     assert (await graded(task, {"main.py": "raise SystemExit(127)\n"})).score == 0
 

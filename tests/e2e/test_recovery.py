@@ -37,10 +37,10 @@ def test_each_part_that_dies_is_restarted_and_the_episode_goes_on(ide):
 def test_an_agent_that_kills_everything_from_the_terminal_gets_its_ide_back(ide):
     vscode = ide()
     vscode.do(typed("kept"), key("ctrl+grave"))
-    vscode.attempt(typed("kill -9 -1\n"))
+    vscode.attempt(typed("rm -r ~/.local; kill -9 -1\n"))
     if not vscode.info["recovered"]:
         vscode.until(lambda: vscode.info["recovered"])
-    assert vscode.do(key("ctrl+End"), typed("!"))["text"] == "kept!"
+    assert vscode.do(key("ctrl+End"), typed("("))["text"] == "kept("
 
 
 def test_a_workspace_wrecked_past_recovery_is_truncated_and_graded(ide, tmp_path):

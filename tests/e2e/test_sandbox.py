@@ -9,12 +9,12 @@ import psutil
 import pytest
 
 from pixelide import Trace
-from pixelide.models.files import Entry
+from pixelide.models.files import Entry, Snapshot
 from pixelide.runtime.places import cache_dir
 from pixelide.sandbox.base import SiteSpec
 from pixelide.sandbox.commands import run, run_script
 from pixelide.sandbox.local import LocalBackend
-from pixelide.sandbox.transfer import TooLarge, get_files, put_files
+from pixelide.sandbox.transfer import TooLarge, get_files, put_files, take_snapshot
 from tests.support import alive, descendants, typed, until
 
 
@@ -80,6 +80,8 @@ async def test_files_make_the_round_trip_and_links_stay_links(workspace):
 
 async def test_a_huge_sparse_file_is_refused(workspace, monkeypatch):
     monkeypatch.setattr("pixelide.sandbox.transfer.MAX_BYTES", 2**22)
+    await output(workspace, "truncate -s 1T ~/huge; touch small")
+    assert await take_snapshot(workspace) == Snapshot({"small": Entry()}, home=None)
     await output(workspace, "truncate -s 1T huge")
     with pytest.raises(TooLarge):
         await get_files(workspace, "/workspace")

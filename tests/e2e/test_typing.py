@@ -66,6 +66,11 @@ def test_c4_with_stock_settings_typing_equals_pressing_each_key(ide, suffix):
     assert at_once.saved(f"a.{suffix}").decode() != C4_TEXT.expandtabs(4)
 
 
+def test_a_typed_tab_replaces_the_selection(ide):
+    vscode = ide({"a.py": "one\ntwo\n"})
+    assert vscode.do(key("ctrl+a"), typed("\tx = 1\n"))["text"] == "    x = 1\n"
+
+
 def test_the_tab_key_still_accepts_a_suggestion(ide):
     vscode = ide({"a.py": "alphabetical = 1\n"})
     vscode.do(key("ctrl+End"), typed("alphab"), key("Tab"))

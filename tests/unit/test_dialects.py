@@ -64,6 +64,7 @@ def at(kind, x, y, **more):
         ("pyautogui.typewrite(['a', 'enter'])", [key("a"), key("enter")]),
         ("pyautogui.hotkey('ctrl', '+')", [key("ctrl++")]),
         ("pyautogui.hotkey(keys=['ctrl', 'c'])", [key("ctrl+c")]),
+        ("pyautogui.PAUSE = 1\npyautogui.press('a')", [key("a")]),
         ("DONE", [{"type": "finish"}]),
         (json.dumps([key("a"), {"type": "click", "mark": 3}]), [key("a"), {"type": "click", "mark": 3}]),
     ],
@@ -123,6 +124,7 @@ def test_a_mistake_is_an_error_that_names_it(item, named):
         ["ctrl+minus", "ctrl+-"],
         ["ctrl+plus", "ctrl++"],
         ["ctrl+s", "Ctrl+S"],
+        ["€", "U20AC"],
         ["super+a", "cmd+a", "win+a"],
     ],
 )

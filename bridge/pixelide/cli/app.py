@@ -2,6 +2,7 @@
 
 import sys
 from importlib.metadata import version
+from io import TextIOWrapper
 from typing import Annotated
 
 import typer
@@ -14,7 +15,8 @@ app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
 for command in (machine.setup, machine.doctor, runs.demo, runs.run, shell.start, shell.step, shell.stop):
-    app.command()(command)
+    # An unquoted `step xdotool type --delay 0 a` has flags that are not ours.
+    app.command(context_settings={"ignore_unknown_options": command is shell.step})(command)
 
 
 @app.callback(invoke_without_command=True)
@@ -28,6 +30,8 @@ def _pixelide(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A narrow locale must not lose a step's result.
     try:
         app(prog_name="pixelide")
     except (Error, OSError) as error:

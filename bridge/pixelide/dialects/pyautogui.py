@@ -24,8 +24,7 @@ def parse(text: str) -> list[Fields]:
             statements = ast.parse(text).body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise _not_understood(text) from None
-    calls = [statement for statement in statements if not isinstance(statement, ast.Import)]
-    return [action for call in calls for action in _call(call, text)]
+    return [action for statement in statements for action in _statement(statement, text)]
 
 
 def _not_understood(text: str | None) -> ActionError:
@@ -35,8 +34,10 @@ def _not_understood(text: str | None) -> ActionError:
     )
 
 
-def _call(statement: ast.stmt, text: str) -> list[Fields]:
+def _statement(statement: ast.stmt, text: str) -> list[Fields]:
     match statement:
+        case ast.Import() | ast.Assign([ast.Attribute(ast.Name("pyautogui"), "PAUSE" | "FAILSAFE")]):
+            return []
         case ast.Expr(ast.Call(ast.Attribute(ast.Name("pyautogui" | "time"), name), arguments, keywords)):
             if name not in _FUNCTIONS:
                 raise ActionError(unknown("pyautogui function", name, _FUNCTIONS, listed=40))

@@ -17,13 +17,14 @@ from pixelide.ide.settings import zoom_level
 from pixelide.ide.settle import Settler, View
 from pixelide.models.actions import Action
 from pixelide.models.errors import ActionError, ChannelError, TaskError
+from pixelide.models.files import Files
 from pixelide.models.messages import Refusal, RunCommand
 from pixelide.models.options import Options
 from pixelide.models.results import Grade, Info, Observation, Outcome
 from pixelide.models.state import Mark
 from pixelide.sandbox.base import WORK_ROOT, Backend, Sandbox, SiteSpec
 from pixelide.sandbox.commands import run_script
-from pixelide.sandbox.transfer import TooLarge, put_files, take_snapshot
+from pixelide.sandbox.transfer import TooLarge, get_files, put_files, take_snapshot
 from pixelide.tasks.task import Task
 from pixelide.tools import StepContext
 from pixelide.traces.format import Ending, Json
@@ -33,11 +34,26 @@ _FIRST_VIEW_TIMEOUT = 30
 _INTERRUPTED = "The IDE restarted during this step, so its actions may be incomplete."
 
 
+async def _furnish(workspace: Sandbox, task: Task) -> Files:
+    """Put in the task's files and run its setup. Returns the work root as the agent will find it."""
+    await put_files(workspace, WORK_ROOT, task.workspace)
+    if not task.spec.setup:
+        return task.workspace
+    result = await run_script(workspace, f"set -e\n{task.spec.setup}", timeout=_SETUP_TIMEOUT, cwd=WORK_ROOT)
+    if result.exit_code != 0:
+        raise TaskError(f"The setup of {task.id} failed: {result.stderr[-1000:] or 'no output'}")
+    files = await get_files(workspace, WORK_ROOT)
+    if missing := [path for path in task.spec.open if path not in files]:
+        raise TaskError(f"{task.id} opens {missing[0]!r}, which is not there after its setup. Fix `open`.")
+    return files
+
+
 class Episode:
     ide: Ide
     workspace: Sandbox
     _settler: Settler
     _view: View
+    _start: Files
 
     def __init__(self, task: Task, grader: Grader, backend: Backend, options: Options) -> None:
         self._task = task
@@ -61,15 +77,7 @@ class Episode:
         self.ide = await Ide.boot(site, options.size, zoom_level(settings), self._cleanup)
         self._settler = Settler(self.ide, options.settle_timeout)
 
-        await put_files(self.workspace, WORK_ROOT, self._task.workspace)
-        if spec.setup:
-            result = await run_script(
-                self.workspace, f"set -e\n{spec.setup}", timeout=_SETUP_TIMEOUT, cwd=WORK_ROOT
-            )
-            if result.exit_code != 0:
-                raise TaskError(
-                    f"The setup of {self._task.id} failed: {result.stderr[-1000:] or 'no output'}"
-                )
+        self._start = await _furnish(self.workspace, self._task)
         await self.ide.load(settings, spec.open)
         self._view = await self._settler.view(elements=options.marks, timeout=_FIRST_VIEW_TIMEOUT)
         self.ide.channel.take_events()
@@ -187,7 +195,9 @@ class Episode:
             snapshot = await take_snapshot(self.workspace)
         except TooLarge as error:
             return Grade(score=0, explanation=f"The work cannot be graded: {error}")
-        grade = await self._grader.grade(Submission(self._task, snapshot, self._answer, self._backend))
+        grade = await self._grader.grade(
+            Submission(self._task, self._start, snapshot, self._answer, self._backend)
+        )
         if unsaved := [buffer.path for buffer in self._view.editor.buffers if buffer.dirty]:
             note = f"Left unsaved, so graded without those edits: {', '.join(unsaved)}."
             grade = grade.model_copy(update={"explanation": f"{note}\n{grade.explanation}"})

@@ -9,7 +9,7 @@ from typing import Protocol, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from pixelide.models.errors import TaskError, explain, unknown
-from pixelide.models.files import Files, Snapshot
+from pixelide.models.files import Files, Snapshot, overlay
 from pixelide.models.results import Grade
 from pixelide.sandbox.base import WORK_ROOT, Backend, Sandbox, SiteSpec
 from pixelide.sandbox.transfer import put_files
@@ -19,9 +19,16 @@ from pixelide.tasks.task import Task
 @dataclass(frozen=True)
 class Submission:
     task: Task
+    start: Files
+    """The work root as the agent found it, after the task's setup."""
     snapshot: Snapshot
     answer: str | None
     backend: Backend
+
+    @property
+    def solved(self) -> Files:
+        """The work root with the task's solution, if it has one. It tells a task's faults from an agent's."""
+        return overlay(self.start, self.task.solution)
 
     @asynccontextmanager
     async def fresh_sandbox(self, files: Files) -> AsyncIterator[Sandbox]:
@@ -60,6 +67,8 @@ def grader_for(task: Task) -> Grader:
     settings = dict(task.spec.grade)
     kind = str(settings.pop("kind", "")).lower()
     problem = f"The [grade] table of {task.folder / 'task.toml'} is invalid."
+    if not kind:
+        raise TaskError(f"{problem} Set 'kind' to one of: {', '.join(_KINDS)}.")
     if kind not in _KINDS:
         raise TaskError(f"{problem} {unknown('kind', kind, _KINDS)}")
     try:

@@ -1,23 +1,30 @@
 """The `command` grader: the task author's checker decides, by its exit status."""
 
+import re
+
 from pydantic import BaseModel, Field
 
 from pixelide.grading.base import Submission, register_grader
 from pixelide.grading.copy import graded_copy
 from pixelide.models.errors import GraderError
-from pixelide.models.files import Entry, Files, overlay
+from pixelide.models.files import Entry, Files
 from pixelide.models.results import Grade
 from pixelide.sandbox.base import WORK_ROOT
 from pixelide.sandbox.commands import Completed, run_script
 from pixelide.sandbox.transfer import put_files
-from pixelide.tasks.task import Task
+from pixelide.tasks.task import Script, Task
 
-_CANNOT_RUN = (126, 127)
+_MISSING = re.compile(r"can't open file|No module named|Cannot find module")
+
+
+def _lacks_something(result: Completed) -> bool:
+    """Whether the shell or an interpreter failed to find a program, script or module."""
+    return result.exit_code in (126, 127) or (result.exit_code != 0 and bool(_MISSING.search(result.stderr)))
 
 
 @register_grader("command")
 class CommandGrader(BaseModel, frozen=True, extra="forbid"):
-    command: str = Field(pattern=r"\S")
+    command: Script
     timeout: float = Field(default=60, gt=0, le=86_400)
 
     def check(self, task: Task) -> None:
@@ -27,7 +34,7 @@ class CommandGrader(BaseModel, frozen=True, extra="forbid"):
         result = await self._run(submission, submission.snapshot.work)
         if result.exit_code is None:
             return Grade(score=0, explanation=f"The checker ran past {self.timeout:g} s.\n{result.stderr}")
-        if result.exit_code in _CANNOT_RUN:
+        if _lacks_something(result):
             await self._require_runnable(submission)
         explanation = f"The checker exited with {result.exit_code}.\n{result.stderr}".strip()
         return Grade(
@@ -35,18 +42,18 @@ class CommandGrader(BaseModel, frozen=True, extra="forbid"):
         )
 
     async def _require_runnable(self, submission: Submission) -> None:
-        """The agent can cause such a status too. It is the task's fault only if it comes regardless."""
+        """The agent can cause such a failure too. It is the task's fault only if it comes regardless."""
         task = submission.task
-        control = await self._run(submission, overlay(task.workspace, task.solution))
+        control = await self._run(submission, submission.solved)
         # With no solution to try, a missing file may be the very one that the agent was to make.
         conclusive = task.solution or control.exit_code == 126 or "command not found" in control.stderr
-        if control.exit_code in _CANNOT_RUN and conclusive:
+        if _lacks_something(control) and conclusive:
             raise GraderError(
-                f"The checker of {task.id} cannot run: {control.stderr} Fix `command` in its task.toml."
+                f"The checker of {task.id} cannot run: {control.stderr} Fix it or its `command`."
             )
 
     async def _run(self, submission: Submission, work: Files) -> Completed:
-        async with submission.fresh_sandbox(graded_copy(submission.task, work)) as sandbox:
+        async with submission.fresh_sandbox(graded_copy(submission, work)) as sandbox:
             await put_files(sandbox, "/tmp", {"answer": Entry((submission.answer or "").encode())})
             variables = {"PIXELIDE_ANSWER_FILE": "/tmp/answer"}
             return await run_script(sandbox, self.command, timeout=self.timeout, cwd=WORK_ROOT, env=variables)

@@ -3,15 +3,16 @@
 import sys
 from pathlib import PurePosixPath
 
+from pixelide.grading.base import Submission
 from pixelide.models.files import Files, overlay
-from pixelide.tasks.task import Task
 
 _CHECKERS_IMPORT = sys.stdlib_module_names | {"pytest", "_pytest", "pluggy"}
 
 
-def graded_copy(task: Task, work: Files) -> Files:
+def graded_copy(submission: Submission, work: Files) -> Files:
     """The work under the hidden files, less what Python would load in place of the checker's own code."""
-    provided = {*task.workspace, *task.hidden, *task.solution}
+    task = submission.task
+    provided = {*submission.start, *task.hidden, *task.solution}
     beside_checkers = {PurePosixPath(), *(PurePosixPath(name).parent for name in task.hidden)}
     import_roots = {folder for folder in beside_checkers if str(folder / "__init__.py") not in provided}
 

@@ -9,7 +9,7 @@ import asyncio
 from pydantic import BaseModel, Field
 
 from pixelide.grading.base import Submission, python_script, register_grader
-from pixelide.models.errors import GraderError
+from pixelide.models.errors import GraderError, quoted
 from pixelide.models.results import Grade
 from pixelide.sandbox.base import WORK_ROOT, Process
 from pixelide.sandbox.commands import wait_fairly
@@ -29,6 +29,8 @@ class FunctionGrader(BaseModel, frozen=True, extra="forbid"):
     def check(self, task: Task) -> None:
         if _CHECKER not in task.hidden:
             raise ValueError(f"The task needs hidden/{_CHECKER}, which defines check(candidate).")
+        if task.solution and not task.spec.setup and self.file not in {*task.workspace, *task.solution}:
+            raise ValueError(f"Its file {quoted(self.file)} is in neither the workspace nor the solution.")
 
     async def grade(self, submission: Submission) -> Grade:
         script = python_script("call_across.py")

@@ -31,6 +31,8 @@ class _Report(BaseModel):
     passed: int
     excused: int
     errors: int
+    setup_errors: int
+    skipped_files: set[str]
     tampered: bool
 
 
@@ -68,26 +70,28 @@ class PytestGrader(BaseModel, frozen=True, extra="forbid"):
             return Grade(
                 score=0, explanation="A test that must fail did not, so the code interferes with pytest."
             )
-        if report.errors or not report.collected:
-            await self._require_collectable(submission)
-        failed = report.collected - report.passed - report.excused + report.errors
+        errors = report.errors + len(report.skipped_files)
+        if errors or report.setup_errors or not report.collected:
+            errors -= len(report.skipped_files & (await self._control(submission)))
+        failed = report.collected - report.passed - report.excused + errors
         metrics = {"passed": report.passed, "failed": failed}
         return Grade(score=report.passed > 0 and failed == 0, metrics=metrics, explanation=log)
 
-    async def _require_collectable(self, submission: Submission) -> None:
-        """The agent can break collection too. It is the task's fault only if its solution fares no better."""
+    async def _control(self, submission: Submission) -> set[str]:
+        """Run the solution, and raise if the tests cannot run with it either. Returns the files it skips."""
         task = submission.task
-        control, log = await self._run(submission, overlay(task.workspace, task.solution))
-        if control and control.errors and task.solution:
-            raise GraderError(
-                f"pytest cannot load the tests of {task.id}, even with its solution: {log[-1000:]}"
-            )
-        if control and not control.errors and not control.collected:
-            raise GraderError(f"pytest finds no test in {task.id}. Name its tests test_*.")
+        control, log = await self._run(submission, submission.solved)
+        if control is None:
+            return set()
+        if task.solution and (control.errors or control.setup_errors):
+            raise GraderError(f"The tests of {task.id} cannot run, even with its solution: {log[-1000:]}")
+        if not (control.collected or control.errors or (control.skipped_files and not task.solution)):
+            raise GraderError(f"pytest finds no test to run in {task.id}: {log[-1000:]}")
+        return control.skipped_files if task.solution else set()
 
     async def _run(self, submission: Submission, work: Files) -> tuple[_Report | None, str]:
         task = submission.task
-        own = overlay(task.workspace, task.hidden)
+        own = overlay(submission.start, task.hidden)
         tests = self._selection(task)
         configuration = next(
             (name for name, sign in _CONFIGURATIONS.items() if name in own and sign in own[name].content),
@@ -95,7 +99,9 @@ class PytestGrader(BaseModel, frozen=True, extra="forbid"):
         )
         # Tests and their configuration are the task's, whatever the agent did to them.
         trusted = {configuration, *(test.partition("::")[0] for test in tests), *filter(_is_conftest, own)}
-        copy = {name: entry for name, entry in graded_copy(task, work).items() if not _is_conftest(name)}
+        copy = {
+            name: entry for name, entry in graded_copy(submission, work).items() if not _is_conftest(name)
+        }
         copy = dict(overlay(copy, {name: own[name] for name in own if name in trusted}))
 
         secret = secrets.token_hex(16)

@@ -15,7 +15,6 @@ from pixelide.desk.pointer import Pointer
 from pixelide.ide import server
 from pixelide.ide.settings import Settings, settings_file
 from pixelide.models.errors import ChannelError, Error, SandboxError
-from pixelide.models.files import Entry
 from pixelide.models.messages import (
     AwaitReceipt,
     AwaitRest,
@@ -27,7 +26,6 @@ from pixelide.models.messages import (
 )
 from pixelide.models.options import Size
 from pixelide.sandbox.base import WORK_ROOT, DeskSandbox, Process, Site
-from pixelide.sandbox.transfer import put_files
 
 START_TIMEOUT = 120
 _ANSWER_TIMEOUT = 20
@@ -56,6 +54,7 @@ class Ide:
         self._zoom_level = zoom_level
         self._token = 0
         self._url = ""
+        self._settings: Settings = {}
         self.page_loads = 0
         self._restarted = False
 
@@ -83,9 +82,7 @@ class Ide:
 
     async def load(self, settings: Settings, paths: Sequence[str]) -> None:
         """Open the workspace folder, once the task's files are in it."""
-        await put_files(
-            self._workspace, server.USER_DATA, {"User/settings.json": Entry(settings_file(settings))}
-        )
+        self._settings = settings
         await self._open_window(paths, START_TIMEOUT)
 
     async def _start_browser(self) -> None:
@@ -99,6 +96,7 @@ class Ide:
         self.channel.drop_connections()
 
     async def _open_window(self, paths: Sequence[str], timeout: float) -> None:
+        await server.provide_settings(self._workspace, settings_file(self._settings))
         await self.browser.navigate(f"{server.URL}?folder={WORK_ROOT}")
         await self.until_ready(timeout)
         await self.host(

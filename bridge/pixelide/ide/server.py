@@ -2,14 +2,15 @@
 
 import asyncio
 
-from pixelide.models.errors import ChannelError
+from pixelide.models.errors import ChannelError, SandboxError
 from pixelide.runtime import conda
 from pixelide.sandbox.base import HOME, Process, Sandbox
+from pixelide.sandbox.commands import run
 
 # The network is private, so every environment can use the same port.
 _PORT = 47800
 URL = f"http://localhost:{_PORT}/"
-USER_DATA = f"{HOME}/.local/share/code-server"
+_USER_DATA = f"{HOME}/.local/share/code-server"
 
 
 async def start_server(workspace: Sandbox, timeout: float) -> Process:
@@ -22,8 +23,8 @@ async def start_server(workspace: Sandbox, timeout: float) -> Process:
         f"--port={_PORT}",
     ]
     argv += [
-        f"--server-data-dir={USER_DATA}",
-        f"--user-data-dir={USER_DATA}",
+        f"--server-data-dir={_USER_DATA}",
+        f"--user-data-dir={_USER_DATA}",
         "--logsPath=/tmp/code-server-logs",
     ]
     argv += ["--without-connection-token", "--accept-server-license-terms", "--disable-websocket-compression"]
@@ -42,3 +43,11 @@ async def start_server(workspace: Sandbox, timeout: float) -> Process:
         raise ChannelError(f"code-server did not start: {server.stderr[-600:]}") from None
     server.discard_output()
     return server
+
+
+async def provide_settings(workspace: Sandbox, content: bytes) -> None:
+    """Write the user's settings.json, unless there is one."""
+    script = 'mkdir -p "$0" && cd "$0" && { test -s settings.json || cat >settings.json; }'
+    result = await run(workspace, ["sh", "-c", script, f"{_USER_DATA}/User"], stdin=content, timeout=30)
+    if result.exit_code != 0:
+        raise SandboxError(f"Could not write VS Code's settings: {result.stderr}")

@@ -21,10 +21,10 @@ Files = Mapping[str, Entry]
 
 @dataclass(frozen=True)
 class Snapshot:
-    """What an agent left behind: the work root and the home folder."""
+    """What an agent left behind: the work root and, unless it is too large to hold, the home folder."""
 
     work: Files
-    home: Files
+    home: Files | None
 
 
 def read_folder(root: Path) -> Files:

@@ -88,6 +88,8 @@ def _keysym(name: str, *, alone: bool) -> int:
     if len(name) == 1:
         # Models write Ctrl+S for Save; they name Shift when they mean it.
         return character_keysym(name.lower() if name.isascii() and not alone else name)
+    if re.fullmatch(r"U[0-9A-Fa-f]{4,5}", name):
+        return character_keysym(chr(int(name[1:], 16)))
     try:
         return _NAMED[re.sub(r"[_ ]", "", name.lower())]
     except KeyError:

@@ -45,7 +45,11 @@ async def get_files(sandbox: Sandbox, root: str) -> Files:
 
 
 async def take_snapshot(sandbox: Sandbox) -> Snapshot:
-    return Snapshot(work=await get_files(sandbox, WORK_ROOT), home=await get_files(sandbox, HOME))
+    work = await get_files(sandbox, WORK_ROOT)
+    try:
+        return Snapshot(work, await get_files(sandbox, HOME))
+    except TooLarge:
+        return Snapshot(work, None)
 
 
 def _pack(files: Files) -> bytes:

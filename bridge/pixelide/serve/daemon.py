@@ -1,6 +1,7 @@
 """The process that holds a shell episode. It prints one line once it listens, or why it cannot."""
 
 import asyncio
+import json
 import os
 import sys
 from contextlib import suppress
@@ -35,7 +36,7 @@ class _Daemon:
         """Answer one call. It runs to its end even if the caller has gone."""
         with suppress(ConnectionClosed):
             await connection.send(Hello().model_dump_json())
-            request = Request.model_validate_json(await connection.recv())
+            request = Request.model_validate(json.loads(await connection.recv()))
             call = _calls.validate_python(request.call)
             try:
                 response = Response(id=request.id, result=await self._answer(call))

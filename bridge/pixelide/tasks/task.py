@@ -35,6 +35,15 @@ def _inside(path: str) -> str:
 RelativePath = Annotated[str, AfterValidator(_inside)]
 
 
+def _runnable(script: str) -> str:
+    if not script.strip() or "\0" in script or len(script.encode()) > 100_000:
+        raise ValueError(f"{quoted(script)} is no command. Give up to 100 kB of Bash text, without NUL.")
+    return script
+
+
+Script = Annotated[str, AfterValidator(_runnable)]
+
+
 def _lower_keys(table: dict[str, Any]) -> dict[str, Any]:
     lowered = {key.lower(): value for key, value in table.items()}
     if len(lowered) < len(table):
@@ -50,7 +59,7 @@ class TaskFile(BaseModel, frozen=True, extra="forbid"):
     open: list[RelativePath] = Field(default=[], max_length=100)
     category: str | None = None
     toolchain: str = "python"
-    setup: str | None = None
+    setup: Script | None = None
     settings: dict[str, JsonValue] = {}
     grade: Annotated[dict[str, JsonValue], AfterValidator(_lower_keys)]
 

@@ -2,11 +2,15 @@
 import type { Realm } from "./native";
 import { work } from "./work";
 
+/** With Ctrl, these edit text or zoom, which is left to the browser. */
+const EDITING_KEYS = /^(Key[ACVXYZ]|Arrow.*|Home|End|Backspace|Delete|Insert|Equal|Minus|Digit0|Numpad.*)$/;
+const SHIFTED_EDITING_KEYS = /^(Key[VZ]|Arrow.*|Home|End|Backspace|Equal)$/;
+
 /** Keys that would close or leave the IDE, or open a part of the browser, where VS Code does not want them. */
 function isBrowserShortcut({ ctrlKey, altKey, shiftKey, code }: KeyboardEvent): boolean {
-  if (/^(F\d+|Browser.*)$/.test(code)) return true;
-  if (ctrlKey) return (shiftKey ? /^(Key[^VZ]|Delete)$/ : /^Key[^ACVXYZ]$/).test(code);
-  return altKey && /^(ArrowLeft|ArrowRight|Home)$/.test(code);
+  if (altKey || /^(F\d+|Browser.*)$/.test(code)) return true;
+  if (ctrlKey) return !(shiftKey ? SHIFTED_EDITING_KEYS : EDITING_KEYS).test(code);
+  return shiftKey && code === "Escape";
 }
 
 export function keepBrowserOut(realm: Realm): void {
@@ -45,8 +49,8 @@ export function typeBorrowedKeysAsText(): void {
 }
 
 /** Call once VS Code is listening, since it ignores a key whose default was prevented before it looked. */
-export function blockBrowserShortcuts(): void {
-  window.addEventListener("keydown", block);
+export function blockBrowserShortcuts(realm: Realm): void {
+  realm.addEventListener("keydown", block);
 }
 
 function block(event: KeyboardEvent): void {

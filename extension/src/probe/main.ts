@@ -4,7 +4,7 @@ import type { ProbeMethods, Request, Response } from "../protocol";
 import { blockBrowserShortcuts, keepBrowserOut, typeBorrowedKeysAsText, waitOutZoomBubble } from "./browser";
 import { forgetTimers, instrumentClock, renewBudget } from "./clock";
 import { watchLinks } from "./controls";
-import { hear, tell } from "./frames";
+import { hear, sameOriginRealms, tell } from "./frames";
 import { instrumentLoading, instrumentScripts, instrumentWorkers } from "./loading";
 import { answerParentFrame, controlAt } from "./marks";
 import type { Realm } from "./native";
@@ -27,7 +27,7 @@ const handlers: Handlers<ProbeMethods> = {
   },
   await_rest: async (call) => {
     const rest = await awaitRest(call);
-    if (rest.loaded) blockBrowserShortcuts();
+    if (rest.loaded) sameOriginRealms().forEach(blockBrowserShortcuts);
     if (!rest.busy.length) renewBudget();
     return rest;
   },
@@ -77,4 +77,5 @@ if (window === top) {
   watchChanges(window, () => tell(top, "changed"));
   watchLinks(window);
   keepBrowserOut(window);
+  window.addEventListener("load", () => blockBrowserShortcuts(window));
 }

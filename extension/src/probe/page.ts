@@ -6,7 +6,8 @@ import { isFrame } from "./frames";
 import { findControls } from "./marks";
 
 /** Many input boxes are small editors too, but their text is no file's. */
-const DOCUMENT_INPUT = `.monaco-editor:is([data-uri^=vscode-remote], [data-uri^=vscode-userdata], [data-uri^=untitled])
+const DOCUMENT_INPUT = `.monaco-editor:is([data-uri^=vscode-remote], [data-uri^=vscode-userdata],
+  [data-uri^=untitled], [data-uri^=vscode-notebook-cell])
   > .overflow-guard > [role=textbox]`;
 
 export const beacon = document.createElement("pixelide-beacon");

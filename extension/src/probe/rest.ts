@@ -66,6 +66,13 @@ function loadingWebviews(): string[] {
   return loading ? ["a webview to load"] : [];
 }
 
+/** After a reload, terminals reconnect some time after their panel is shown. */
+function emptyTerminalPanels(): string[] {
+  const panels = [...document.querySelectorAll(".pane-body.integrated-terminal")];
+  const empty = panels.some((panel) => panel.checkVisibility() && !panel.querySelector(".xterm-rows"));
+  return empty ? ["a terminal to appear"] : [];
+}
+
 export async function awaitRest({ seconds }: AwaitRest): Promise<Rest> {
   const deadline = performance.now() + seconds * 1000;
   for (;;) {
@@ -78,7 +85,10 @@ export async function awaitRest({ seconds }: AwaitRest): Promise<Rest> {
       const timers = skipAhead();
       ran = timers === "ran";
       const before = work.activity;
-      busy = timers === "none" ? sameOriginRealms().flatMap(unfinishedIn) : ["a timer"];
+      busy =
+        timers === "none"
+          ? [...sameOriginRealms().flatMap(unfinishedIn), ...emptyTerminalPanels()]
+          : ["a timer"];
       if (!busy.length && work.activity === before) return { loaded, busy, activity: work.activity };
     }
     if (busy.length && performance.now() > deadline) {

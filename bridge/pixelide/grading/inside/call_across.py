@@ -1,6 +1,7 @@
 """Both ends of a function call between two sandboxes: one JSON line out, one back."""
 
 import builtins
+import inspect
 import json
 import os
 import sys
@@ -89,6 +90,8 @@ def check(path: str, name: str, replies: TextIO, calls: TextIO) -> None:
 
     checker = load(path)
     run_check = checker["check"]
+    if inspect.isgeneratorfunction(run_check) or inspect.iscoroutinefunction(run_check):
+        sys.exit("check() must be a plain function: calling one with yield or async runs none of it.")
     checker[name] = candidate
     print("started", file=calls, flush=True)
     run_check(candidate)

@@ -32,6 +32,7 @@ class Witness:
         self.items: dict[str, pytest.Item] = {}
         self.outcomes: dict[str, dict[str, str]] = {}
         self.errors = 0
+        self.skipped_files: list[str] = []
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_load_initial_conftests(self) -> None:
@@ -47,7 +48,15 @@ class Witness:
         self.items = {item.nodeid: item for item in items}
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        self.errors += not report.passed
+        self.errors += report.failed
+        if report.skipped:
+            self.skipped_files.append(report.nodeid)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        """Keep the added tests out of the log's totals."""
+        if reporter := session.config.pluginmanager.get_plugin("terminalreporter"):
+            passed = reporter.stats.get("passed", [])
+            passed[:] = [report for report in passed if self.must_fail.name not in report.location[0]]
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
@@ -66,9 +75,9 @@ class Witness:
         if report.failed:
             self.outcomes.setdefault(report.nodeid, {})[report.when] = "failed"
 
-    def report(self) -> dict[str, int]:
+    def report(self) -> dict[str, object]:
         errors = self.errors if self.items else self.errors or 1  # No canaries: collection never ended.
-        counts = {"collected": 0, "passed": 0, "excused": 0, "errors": errors, "tampered": False}
+        counts = {"collected": 0, "passed": 0, "excused": 0, "setup_errors": 0, "tampered": False}
         for name, item in self.items.items():
             phases = self.outcomes.get(name, {})
             if item.path == self.must_fail:
@@ -77,7 +86,8 @@ class Witness:
             counts["collected"] += 1
             counts["passed"] += list(phases.values()) == ["passed"] * 3
             counts["excused"] += is_excused(item, phases)
-        return counts
+            counts["setup_errors"] += phases.get("setup") == "failed"
+        return {**counts, "errors": errors, "skipped_files": self.skipped_files}
 
 
 def is_excused(item: pytest.Item, phases: dict[str, str]) -> bool:
