@@ -46,7 +46,8 @@ class AsyncEnv:
         self.task = task if isinstance(task, Task) else find_task(task)
         self._grader = grader_for(self.task)
         self._backend = find_backend(self.options.backend)
-        zoom_level({**self.task.spec.settings, **(self.options.settings or {})})
+        self._settings = {**self.task.spec.settings, **(self.options.settings or {})}
+        zoom_level(self._settings)  # Refuses a wrong one before anything starts.
         self._episode: Episode | None = None
         self._turn = asyncio.Lock()
 
@@ -81,7 +82,7 @@ class AsyncEnv:
         async with self._turn, self._closing_on_failure():
             await self._close()
             self._episode = Episode(self.task, self._grader, self._backend, self.options)
-            return await self._episode.start(seed, labels or {})
+            return await self._episode.start(self._settings, seed, labels or {})
 
     async def step(self, action: Turn, *, annotations: Json | None = None) -> Outcome:
         async with self._turn:

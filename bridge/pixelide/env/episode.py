@@ -13,7 +13,7 @@ from pixelide.env.recording import Recording
 from pixelide.env.turn import play_turn
 from pixelide.grading import Grader, Submission
 from pixelide.ide.ide import Ide, Wrecked
-from pixelide.ide.settings import zoom_level
+from pixelide.ide.settings import Settings, zoom_level
 from pixelide.ide.settle import Settler, View
 from pixelide.models.actions import Action
 from pixelide.models.errors import ActionError, ChannelError, TaskError
@@ -68,9 +68,8 @@ class Episode:
         self._final_grade: Grade | None = None
         self.ending: Ending | None = None
 
-    async def start(self, seed: int | None, labels: Json) -> Outcome:
+    async def start(self, settings: Settings, seed: int | None, labels: Json) -> Outcome:
         spec, options = self._task.spec, self._options
-        settings = {**spec.settings, **(options.settings or {})}
         site = await self._backend.start(SiteSpec(spec.toolchain, ide=True))
         self._cleanup.push_async_callback(site.close)
         self.workspace = site.workspace

@@ -4,9 +4,9 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from importlib.resources import files as package_files
-from typing import Protocol, TypeVar
+from typing import Annotated, Protocol, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from pixelide.models.errors import TaskError, explain, unknown
 from pixelide.models.files import Files, Snapshot, overlay
@@ -14,6 +14,8 @@ from pixelide.models.results import Grade
 from pixelide.sandbox.base import WORK_ROOT, Backend, Sandbox, SiteSpec
 from pixelide.sandbox.transfer import put_files
 from pixelide.tasks.task import Task
+
+Timeout = Annotated[float, Field(gt=0, le=86_400)]
 
 
 @dataclass(frozen=True)

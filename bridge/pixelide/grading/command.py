@@ -2,9 +2,9 @@
 
 import re
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
-from pixelide.grading.base import Submission, register_grader
+from pixelide.grading.base import Submission, Timeout, register_grader
 from pixelide.grading.copy import graded_copy
 from pixelide.models.errors import GraderError
 from pixelide.models.files import Entry, Files
@@ -25,7 +25,7 @@ def _lacks_something(result: Completed) -> bool:
 @register_grader("command")
 class CommandGrader(BaseModel, frozen=True, extra="forbid"):
     command: Script
-    timeout: float = Field(default=60, gt=0, le=86_400)
+    timeout: Timeout = 60
 
     def check(self, task: Task) -> None:
         """Only running a command shows what it needs."""

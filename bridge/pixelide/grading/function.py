@@ -6,9 +6,9 @@ answer with an object that equals everything.
 
 import asyncio
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
-from pixelide.grading.base import Submission, python_script, register_grader
+from pixelide.grading.base import Submission, Timeout, python_script, register_grader
 from pixelide.models.errors import GraderError, quoted
 from pixelide.models.results import Grade
 from pixelide.sandbox.base import WORK_ROOT, Process
@@ -24,7 +24,7 @@ _START_TIMEOUT = 60
 class FunctionGrader(BaseModel, frozen=True, extra="forbid"):
     file: RelativePath
     function: str
-    timeout: float = Field(default=60, gt=0, le=86_400)
+    timeout: Timeout = 60
 
     def check(self, task: Task) -> None:
         if _CHECKER not in task.hidden:

@@ -5,9 +5,9 @@ import secrets
 from fnmatch import fnmatch
 from pathlib import PurePosixPath
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, ValidationError
 
-from pixelide.grading.base import Submission, python_script, register_grader
+from pixelide.grading.base import Submission, Timeout, python_script, register_grader
 from pixelide.grading.copy import graded_copy
 from pixelide.models.errors import GraderError, quoted
 from pixelide.models.files import Files, overlay
@@ -47,7 +47,7 @@ def _is_conftest(name: str) -> bool:
 @register_grader("pytest")
 class PytestGrader(BaseModel, frozen=True, extra="forbid"):
     tests: list[RelativePath] = []
-    timeout: float = Field(default=60, gt=0, le=86_400)
+    timeout: Timeout = 60
 
     def _selection(self, task: Task) -> list[str]:
         return self.tests or list(filter(_is_test, task.hidden)) or list(filter(_is_test, task.workspace))

@@ -11,31 +11,28 @@ from pixelide.sandbox.commands import run
 _PORT = 47800
 URL = f"http://localhost:{_PORT}/"
 _USER_DATA = f"{HOME}/.local/share/code-server"
+_FLAGS = [
+    "--host=127.0.0.1",
+    f"--port={_PORT}",
+    f"--server-data-dir={_USER_DATA}",
+    f"--user-data-dir={_USER_DATA}",
+    "--logsPath=/tmp/code-server-logs",
+    "--without-connection-token",
+    "--accept-server-license-terms",
+    "--disable-websocket-compression",
+    "--disable-workspace-trust",
+    "--disable-telemetry",
+    "--disable-update-check",
+    "--force-disable-user-env",
+    "--disable-file-downloads",
+    "--disable-file-uploads",
+]
 
 
 async def start_server(workspace: Sandbox, timeout: float) -> Process:
     root = conda.mount_point("ide")
     # Started directly: code-server's wrapper adds logins and a proxy, at the cost of two more processes.
-    argv = [
-        f"{root}/bin/node",
-        f"{root}/{conda.VSCODE}/out/server-main.js",
-        "--host=127.0.0.1",
-        f"--port={_PORT}",
-    ]
-    argv += [
-        f"--server-data-dir={_USER_DATA}",
-        f"--user-data-dir={_USER_DATA}",
-        "--logsPath=/tmp/code-server-logs",
-    ]
-    argv += ["--without-connection-token", "--accept-server-license-terms", "--disable-websocket-compression"]
-    argv += [
-        "--disable-workspace-trust",
-        "--disable-telemetry",
-        "--disable-update-check",
-        "--force-disable-user-env",
-    ]
-    argv += ["--disable-file-downloads", "--disable-file-uploads"]
-    server = await workspace.spawn(argv)
+    server = await workspace.spawn([f"{root}/bin/node", f"{root}/{conda.VSCODE}/out/server-main.js", *_FLAGS])
     try:
         await asyncio.wait_for(server.stdout.readuntil(b"Web UI available"), timeout)
     except (TimeoutError, asyncio.IncompleteReadError):
