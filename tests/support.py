@@ -6,7 +6,9 @@ import time
 from contextlib import suppress
 
 import psutil
+import pytest
 
+from pixelide.runtime import conda
 from pixelide.sandbox.commands import run_script
 from pixelide.sandbox.transfer import get_files
 
@@ -29,6 +31,11 @@ def write_task(folder, workspace=(), *, open=(), hidden=(), solution=(), grade=N
 def write_double_task(folder, **changes):
     parts = {"hidden": {"test_main.py": HIDDEN_TEST}, "solution": {"main.py": FIXED}, "open": ["main.py"]}
     return write_task(folder, {"main.py": BROKEN}, **{**parts, **changes})
+
+
+def needs_toolchain(name):
+    reason = f"Run `pixelide setup --toolchain {name}` for this test."
+    return pytest.mark.skipif(not conda.folder(name).is_dir(), reason=reason)
 
 
 def until(condition, seconds=30):

@@ -1,22 +1,32 @@
 """`setup` and `doctor`."""
 
 import asyncio
+from typing import Annotated
 
 import typer
 
 from pixelide.cli.common import Json, report, tell
+from pixelide.models.errors import UsageError, unknown
 
 
-def setup(as_json: Json = False) -> None:
+def setup(
+    toolchains: Annotated[
+        list[str] | None, typer.Option("--toolchain", help="Also install this optional toolchain.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
     """Install what environments need. After this, everything works offline."""
     from pixelide.runtime import conda, extension, system
     from pixelide.runtime.pins import pins
 
+    for name in toolchains or ():
+        if name not in pins().toolchains:
+            raise UsageError(unknown("toolchain", name, pins().toolchains))
     system.require_linux()
     if missing := system.missing_packages():
         tell(f"Installing system packages: {', '.join(missing)}")
         system.install(missing)
-    for name in pins().environments:
+    for name in [*pins().required, *(toolchains or ())]:
         if not conda.folder(name).is_dir():
             tell(f"Installing the {name} runtime from conda-forge into {conda.folder(name)}")
             asyncio.run(conda.install(name))

@@ -31,9 +31,10 @@ async def _packages() -> str:
 
 
 async def _runtime() -> str:
-    for name in pins().environments:
+    for name in pins().required:
         conda.installed(name)
-    return f"{', '.join(pins().environments)} in {cache_dir()}"
+    present = [name for name in pins().environments if conda.folder(name).is_dir()]
+    return f"{', '.join(present)} in {cache_dir()}"
 
 
 async def _sandbox() -> str:

@@ -20,7 +20,7 @@ from pixelide.models.errors import ActionError, ChannelError, TaskError
 from pixelide.models.files import Files
 from pixelide.models.messages import Refusal, RunCommand
 from pixelide.models.options import Options
-from pixelide.models.results import Grade, Info, Observation, Outcome
+from pixelide.models.results import Grade, Info, Observation, Outcome, Pixels
 from pixelide.models.state import Mark
 from pixelide.sandbox.base import WORK_ROOT, Backend, Sandbox, SiteSpec
 from pixelide.sandbox.commands import run_script
@@ -113,7 +113,7 @@ class Episode:
         elif self._steps == self._options.max_steps:
             self.ending = self.ending or "step_limit"
 
-        outcome = self._outcome("\n".join(context.output), error)
+        outcome = self._outcome("\n".join(context.output), error, tuple(context.images))
         if self._recording:
             timing = (self._steps, began, time.monotonic() - clock)
             self._recording.step(timing, turn, begun, context.hit, annotations, outcome)
@@ -161,7 +161,7 @@ class Episode:
             [tab for tab in dict.fromkeys([editor.path, *editor.tabs]) if tab and tab in files]
         )
 
-    def _outcome(self, text: str, error: str) -> Outcome:
+    def _outcome(self, text: str, error: str, images: tuple[Pixels, ...] = ()) -> Outcome:
         view = self._view
         screenshot = self._scale.shrink(view.frame)
         marks = marked = None
@@ -174,6 +174,7 @@ class Episode:
             obs=Observation(
                 instruction=instruction,
                 text=text,
+                images=images,
                 error=error,
                 screenshot=screenshot,
                 marks=marks,

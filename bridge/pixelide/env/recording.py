@@ -12,7 +12,7 @@ from pixelide.models.messages import VERSION
 from pixelide.models.options import Options
 from pixelide.models.results import Outcome
 from pixelide.models.state import Element
-from pixelide.runtime import extension
+from pixelide.runtime import conda, extension
 from pixelide.runtime.pins import pins
 from pixelide.tasks.task import Task
 from pixelide.traces.format import Header, Json, Seen, Step
@@ -50,7 +50,7 @@ class Recording(TraceWriter):
             "extension": extension.built().name.removeprefix("extension-"),
             "code-server": environments["ide"].pins["code-server"],
             "browser": browser,
-            toolchain: environments[toolchain].pins[toolchain],
+            toolchain: environments[toolchain].pins.get(toolchain) or conda.folder(toolchain).name,
         }
         self.begin(
             Header(

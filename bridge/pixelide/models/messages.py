@@ -119,7 +119,23 @@ class SetLiteralTab(Call[None], frozen=True):
     on: bool
 
 
-HOST_CALLS = (GetDocuments, AwaitHost, OpenFiles, ListCommands, RunCommand, TypingIsLiteral, SetLiteralTab)
+class UseTool(Call[Text], frozen=True):
+    """Perform an `IdeAction`. The answer is for the agent to read."""
+
+    method: Literal["use_tool"] = "use_tool"
+    action: dict[str, JsonValue]
+
+
+HOST_CALLS = (
+    GetDocuments,
+    AwaitHost,
+    OpenFiles,
+    ListCommands,
+    RunCommand,
+    TypingIsLiteral,
+    SetLiteralTab,
+    UseTool,
+)
 
 # Calls to the probe, which runs in the workbench page. Coordinates are screen pixels.
 

@@ -6,15 +6,14 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, Field, JsonValue, ValidationError, model_validator
 
-from pixelide.models.actions import Action
+from pixelide.models.actions import Action, AssistedAction, ControlAction, FileAction, GuiAction
 from pixelide.models.errors import UsageError, explain, unknown
 
-MODES: dict[str, frozenset[str]] = {
-    "pure": frozenset(
-        {"key", "key_down", "key_up", "type"}
-        | {"click", "move", "drag", "scroll", "mouse_down", "mouse_up", "cursor_position"}
-        | {"screenshot", "wait", "finish"}
-    )
+MODES: dict[str, tuple[type[Action], ...]] = {
+    "pure": (ControlAction, GuiAction),
+    "file-bash": (ControlAction, GuiAction, FileAction),
+    "assisted": (ControlAction, GuiAction, FileAction, AssistedAction),
+    "text": (ControlAction, FileAction),
 }
 
 Size = tuple[int, int]
@@ -63,7 +62,9 @@ class Options(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     @property
     def actions(self) -> frozenset[str]:
         """The action types that the agent may use."""
-        allowed = MODES[self.mode]
+        allowed = frozenset(
+            name for name, kind in Action.registry.items() if issubclass(kind, MODES[self.mode])
+        )
         for tool in self.tools:
             allowed = allowed | {tool[1:]} if tool[0] == "+" else allowed - {tool[1:]}
         return allowed

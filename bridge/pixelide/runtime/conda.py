@@ -1,5 +1,6 @@
 """The pinned conda-forge environments: the IDE and the toolchains."""
 
+import subprocess
 from hashlib import sha256
 from pathlib import Path
 
@@ -17,13 +18,14 @@ def mount_point(name: str) -> str:
 
 
 def folder(name: str) -> Path:
-    digest = sha256(pins().environments[name].model_dump_json().encode()).hexdigest()
+    digest = sha256(pins().environments[name].model_dump_json(exclude_defaults=True).encode()).hexdigest()
     return cache_dir() / f"{name}-{digest[:12]}"
 
 
 def installed(name: str) -> Path:
     if not folder(name).is_dir():
-        raise SetupError(f"The {name} runtime is not installed in {cache_dir()}. Run `pixelide setup`.")
+        command = "pixelide setup" + ("" if name in pins().required else f" --toolchain {name}")
+        raise SetupError(f"The {name} runtime is not installed in {cache_dir()}. Run `{command}`.")
     return folder(name)
 
 
@@ -51,11 +53,25 @@ async def install(name: str) -> None:
                 f"Could not install the {name} runtime from conda-forge: {error}. "
                 "Check the network and the free disk space, then run `pixelide setup` again."
             ) from error
+        if environment.pip:
+            _install_from_pypi(environment.pip, draft)
         for patch in environment.patches:
             _apply(patch, draft)
         if name == "ide":
             (draft / EXTENSION).mkdir()
         make_readable(draft)
+
+
+def _install_from_pypi(packages: dict[str, str], root: Path) -> None:
+    """For libraries that conda-forge lacks. Their scripts would name this machine's paths, so those go."""
+    before = set((root / "bin").iterdir())
+    command = [str(root / "bin/python"), "-s", "-m", "pip", "install", "--no-deps", "--only-binary=:all:"]
+    command += [f"{package}=={version}" for package, version in packages.items()]
+    result = subprocess.run(command, capture_output=True, text=True)
+    if result.returncode:
+        raise SetupError(f"pip failed: {result.stderr[-600:]} Check the network, then run `pixelide setup`.")
+    for script in set((root / "bin").iterdir()) - before:
+        script.unlink()
 
 
 def _apply(patch: Patch, root: Path) -> None:

@@ -1,10 +1,12 @@
 """The extension, bundled from its TypeScript source by the runtime's own esbuild."""
 
+import json
 import shutil
 import subprocess
-from functools import cache
+from functools import cache, reduce
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 from pixelide.models.errors import SetupError
 from pixelide.models.messages import VERSION
@@ -18,22 +20,44 @@ _HALVES = {
 }
 
 
+def _contributions() -> list[Path]:
+    return sorted(asset("extension/src").rglob("contributes.json"))
+
+
+def _manifest() -> Any:
+    """package.json, with what each part of the extension contributes."""
+    parts = [{"contributes": json.loads(path.read_bytes())} for path in _contributions()]
+    return reduce(_merged, parts, json.loads(asset("extension/package.json").read_bytes()))
+
+
+def _merged(first: Any, second: Any) -> Any:
+    if isinstance(first, list):
+        return first + second
+    return first | {
+        key: _merged(first[key], value) if key in first else value for key, value in second.items()
+    }
+
+
 @cache
 def _source_digest() -> str:
     # protocol.ts is generated for type checks alone, so an installed package may lack it.
     scripts = (path for path in asset("extension/src").rglob("*.ts") if path.name != "protocol.ts")
-    sources = [asset("extension/package.json"), *sorted(scripts)]
+    helpers = asset("extension/python").rglob("*.py")
+    sources = [asset("extension/package.json"), *sorted([*scripts, *helpers, *_contributions()])]
     return sha256(b"".join([str(VERSION).encode(), *map(Path.read_bytes, sources)])).hexdigest()[:12]
 
 
 def built() -> Path:
-    """The folder with package.json, host.js and probe.js. Building takes milliseconds and no network."""
+    """The folder with package.json, both halves and python/. Building takes milliseconds and no network."""
     target = cache_dir() / f"extension-{_source_digest()}"
     if target.is_dir():
         return target
     esbuild = conda.installed("ide") / "bin/esbuild"
     with building(target) as draft:
-        shutil.copyfile(asset("extension/package.json"), draft / "package.json")
+        (draft / "package.json").write_text(json.dumps(_manifest()), encoding="utf-8")
+        shutil.copytree(
+            asset("extension/python"), draft / "python", ignore=shutil.ignore_patterns("__pycache__")
+        )
         for half, flags in _HALVES.items():
             command = [str(esbuild), f"{half}/main.ts", "--bundle", f"--outfile={draft / half}.js", *flags]
             command.append(f"--define:PROTOCOL_VERSION={VERSION}")

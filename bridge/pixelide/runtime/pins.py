@@ -7,6 +7,8 @@ from pydantic import BaseModel
 
 from pixelide.runtime.places import asset
 
+IDE_ENVIRONMENTS = ("ide", "devtools")
+
 
 class Patch(BaseModel, frozen=True):
     file: str
@@ -17,6 +19,8 @@ class Patch(BaseModel, frozen=True):
 class Environment(BaseModel, frozen=True):
     pins: dict[str, str]
     patches: list[Patch] = []
+    pip: dict[str, str] = {}
+    optional: bool = False
 
 
 class Pins(BaseModel, frozen=True):
@@ -24,8 +28,12 @@ class Pins(BaseModel, frozen=True):
     environments: dict[str, Environment]
 
     @property
+    def required(self) -> list[str]:
+        return [name for name, environment in self.environments.items() if not environment.optional]
+
+    @property
     def toolchains(self) -> list[str]:
-        return [name for name in self.environments if name != "ide"]
+        return [name for name in self.environments if name not in IDE_ENVIRONMENTS]
 
 
 @cache

@@ -4,6 +4,7 @@ import site
 from pathlib import Path
 
 from pixelide.runtime import conda, extension
+from pixelide.runtime.pins import IDE_ENVIRONMENTS
 from pixelide.runtime.places import asset
 from pixelide.sandbox.base import HOME, SiteSpec
 
@@ -36,7 +37,7 @@ def runtime(spec: SiteSpec) -> dict[str, Path]:
     """The toolchain and, if asked for, the IDE with the extension built in, by mount point."""
     folders = {conda.mount_point(spec.toolchain): conda.installed(spec.toolchain)}
     if spec.ide:
-        folders[conda.mount_point("ide")] = conda.installed("ide")
+        folders |= {conda.mount_point(name): conda.installed(name) for name in IDE_ENVIRONMENTS}
         folders[f"{conda.mount_point('ide')}/{conda.EXTENSION}"] = extension.built()
     return folders
 

@@ -1,6 +1,6 @@
 """What each action does."""
 
-from pixelide.tools import control, keyboard, mouse
+from pixelide.tools import control, extension, keyboard, mouse, viewing
 from pixelide.tools.context import StepContext, perform
 
-__all__ = ["StepContext", "control", "keyboard", "mouse", "perform"]
+__all__ = ["StepContext", "control", "extension", "keyboard", "mouse", "perform", "viewing"]

@@ -8,6 +8,7 @@ from pixelide.ide.ide import Ide
 from pixelide.ide.settle import Settler
 from pixelide.models.actions import Action
 from pixelide.models.errors import ActionError
+from pixelide.models.results import Pixels
 from pixelide.models.state import Element
 
 
@@ -21,6 +22,7 @@ class StepContext:
     marks: list[Element] | None
     """The controls that the agent was last shown, in screen pixels. A mark's id is its place here, from 1."""
     output: list[str] = field(default_factory=list)
+    images: list[Pixels] = field(default_factory=list)
     hit: Element | None = None
     finished: bool = False
     answer: str | None = None

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import * as vscode from "vscode";
 import { MAX_TEXT, shortened } from "../dispatch";
 import type { Buffer, Diagnostic, Documents } from "../protocol";
@@ -8,6 +9,10 @@ const SEVERITIES = ["error", "warning", "information", "hint"] as const;
 
 export function pathOf(uri: vscode.Uri): string {
   return shortened(uri.path.startsWith(WORK_ROOT) ? uri.path.slice(WORK_ROOT.length) : uri.path);
+}
+
+export function uriOf(path: string): vscode.Uri {
+  return vscode.Uri.file(resolve(WORK_ROOT, path));
 }
 
 /** Whether this is a file or draft, and not an output channel or an input box. */

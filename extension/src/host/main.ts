@@ -6,18 +6,24 @@ import type { HostMethods, Protocol, Request } from "../protocol";
 import { listCommands, openFiles, runCommand } from "./commands";
 import { documents, typingIsLiteral } from "./documents";
 import { watchEvents } from "./events";
+import { startLanguage } from "./language";
+import { startRunning } from "./running";
+import { useTool, type Tools } from "./tools";
+import { startViewing } from "./viewing";
 import { HostWork } from "./work";
 
 declare const PROTOCOL_VERSION: number;
 
 export function activate(context: vscode.ExtensionContext): void {
   const work = new HostWork();
+  const tools: Tools = { ...startLanguage(context), ...startRunning(context), ...startViewing(context) };
   const handlers: Handlers<HostMethods> = {
     documents,
     await_host: ({ seconds }) => work.finished(seconds),
     open: ({ paths }) => openFiles(paths),
     commands: listCommands,
     run_command: runCommand,
+    use_tool: ({ action }) => useTool(tools, action),
     typing_is_literal: typingIsLiteral,
     literal_tab: ({ on }) =>
       vscode.commands.executeCommand("setContext", "pixelide.literalTab", on).then(() => null),

@@ -1,11 +1,10 @@
-"""Every action, defined once. The docstrings and field descriptions are its reference."""
+"""The keyboard, the mouse and the screen."""
 
-from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, Field, ValidationError, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from pixelide.models.errors import ActionError, explain, unknown
+from pixelide.models.actions.base import GuiAction
 from pixelide.models.keys import character_keysym, chord_keysyms
 
 MAX_TYPED_CHARACTERS = 50_000
@@ -27,21 +26,7 @@ Button = Literal["left", "middle", "right"]
 Direction = Literal["up", "down", "left", "right"]
 
 
-class Action(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
-    """Something an agent does. A subclass that gives `type` a default is registered under it."""
-
-    registry: ClassVar[dict[str, type["Action"]]] = {}
-
-    type: str
-
-    @classmethod
-    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
-        name = cls.model_fields["type"]
-        if not name.is_required():
-            Action.registry[name.default] = cls
-
-
-class Key(Action, frozen=True):
+class Key(GuiAction, frozen=True):
     """Press and release a key or chord."""
 
     type: Literal["key"] = "key"
@@ -49,21 +34,21 @@ class Key(Action, frozen=True):
     repeat: int = Field(default=1, ge=1, le=1000, description="How many times.")
 
 
-class KeyDown(Action, frozen=True):
+class KeyDown(GuiAction, frozen=True):
     """Hold keys down until key_up."""
 
     type: Literal["key_down"] = "key_down"
     keys: Chord = Field(description="Key names joined by '+'.")
 
 
-class KeyUp(Action, frozen=True):
+class KeyUp(GuiAction, frozen=True):
     """Release held keys."""
 
     type: Literal["key_up"] = "key_up"
     keys: Chord = Field(description="Key names joined by '+'.")
 
 
-class TypeText(Action, frozen=True):
+class TypeText(GuiAction, frozen=True):
     """Type text as key presses. A line break presses Enter, and a tab presses Tab."""
 
     type: Literal["type"] = "type"
@@ -72,7 +57,7 @@ class TypeText(Action, frozen=True):
     )
 
 
-class PointerAction(Action, frozen=True):
+class PointerAction(GuiAction, frozen=True):
     """An action at a point, at a mark, or with neither, where the pointer is."""
 
     x: int | None = Field(default=None, description="Screenshot pixels from the left edge.")
@@ -149,43 +134,13 @@ class MouseUp(PointerAction, frozen=True):
     button: Button = Field(default="left", description="Which button.")
 
 
-class CursorPosition(Action, frozen=True):
+class CursorPosition(GuiAction, frozen=True):
     """Report where the pointer is, as 'x:1 y:2'."""
 
     type: Literal["cursor_position"] = "cursor_position"
 
 
-class Screenshot(Action, frozen=True):
+class Screenshot(GuiAction, frozen=True):
     """Look at the screen without acting."""
 
     type: Literal["screenshot"] = "screenshot"
-
-
-class Wait(Action, frozen=True):
-    """Let time pass."""
-
-    type: Literal["wait"] = "wait"
-    seconds: float = Field(default=1, ge=0, le=60, description="How long.")
-
-
-class Finish(Action, frozen=True):
-    """End the episode and have the work graded."""
-
-    type: Literal["finish"] = "finish"
-    answer: str | None = Field(default=None, max_length=100_000, description="For tasks that ask a question.")
-
-
-ActionLike = Action | Mapping[str, Any] | str
-Turn = ActionLike | Sequence[ActionLike]
-
-
-def build_action(fields: Mapping[str, Any]) -> Action:
-    """The action that a dict describes."""
-    name = fields.get("type")
-    if not isinstance(name, str) or name not in Action.registry:
-        raise ActionError(unknown("action type", name, Action.registry))
-    model = Action.registry[name]
-    try:
-        return model.model_validate(dict(fields))
-    except ValidationError as error:
-        raise ActionError(f"Invalid {name} action. {explain(error, model.model_fields)}") from None

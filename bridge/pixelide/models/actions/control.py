@@ -1,0 +1,21 @@
+"""Actions that every mode has."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from pixelide.models.actions.base import ControlAction
+
+
+class Wait(ControlAction, frozen=True):
+    """Let time pass."""
+
+    type: Literal["wait"] = "wait"
+    seconds: float = Field(default=1, ge=0, le=60, description="How long.")
+
+
+class Finish(ControlAction, frozen=True):
+    """End the episode and have the work graded."""
+
+    type: Literal["finish"] = "finish"
+    answer: str | None = Field(default=None, max_length=100_000, description="For tasks that ask a question.")

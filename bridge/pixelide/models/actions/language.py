@@ -1,0 +1,1 @@
+"""Navigating and refactoring code."""

@@ -1,0 +1,1 @@
+"""Debugging, profiling and SQL."""

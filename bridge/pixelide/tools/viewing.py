@@ -1,0 +1,1 @@
+"""Previews and other ways to see."""
