@@ -10,12 +10,12 @@ import { startLanguage } from "./language";
 import { startRunning } from "./running";
 import { useTool, type Tools } from "./tools";
 import { startViewing } from "./viewing";
-import { HostWork } from "./work";
+import { watchWork } from "./work";
 
 declare const PROTOCOL_VERSION: number;
 
 export function activate(context: vscode.ExtensionContext): void {
-  const work = new HostWork();
+  const work = watchWork();
   const tools: Tools = { ...startLanguage(context), ...startRunning(context), ...startViewing(context) };
   const handlers: Handlers<HostMethods> = {
     documents,

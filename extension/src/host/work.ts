@@ -7,8 +7,19 @@ import { followShortTimers } from "./timers";
 /** How long the file watcher may take to report what a terminal command changed. */
 const WATCHER_MS = 250;
 
+let current: HostWork | undefined;
+
+/** Keep the step from ending until `promise` has, for work whose result will show on screen. */
+export function during<Result>(label: string, promise: Promise<Result>): Promise<Result> {
+  return current?.follow(label, promise) ?? promise;
+}
+
+export function watchWork(): HostWork {
+  return (current = new HostWork());
+}
+
 /** Work that only the extension host can see: shells, commands that just began, git and extensions' timers. */
-export class HostWork implements vscode.Disposable {
+class HostWork implements vscode.Disposable {
   private readonly pending = new Map<unknown, string>();
   private readonly subscriptions: vscode.Disposable[];
   private wake?: () => void;
@@ -52,8 +63,7 @@ export class HostWork implements vscode.Disposable {
     while ((this.pending.size || this.filesChanged) && performance.now() < deadline) {
       if (!this.pending.size) {
         this.filesChanged = false;
-        const refreshing = refreshGit().finally(() => this.end(refreshing));
-        this.pending.set(refreshing, "git");
+        void this.follow("git", refreshGit());
       }
       let timer: NodeJS.Timeout | undefined;
       await new Promise<void>((resolve) => {
@@ -65,6 +75,13 @@ export class HostWork implements vscode.Disposable {
     const unfinished = [...new Set(this.pending.values())];
     this.pending.clear();
     return unfinished;
+  }
+
+  follow<Result>(label: string, promise: Promise<Result>): Promise<Result> {
+    const end = () => this.end(promise);
+    this.pending.set(promise, label);
+    promise.then(end, end);
+    return promise;
   }
 
   private end(key: unknown): void {
