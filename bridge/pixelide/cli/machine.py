@@ -16,7 +16,7 @@ def setup(
     as_json: Json = False,
 ) -> None:
     """Install what environments need. After this, everything works offline."""
-    from pixelide.runtime import conda, extension, system
+    from pixelide.runtime import conda, extension, npm, system
     from pixelide.runtime.pins import pins
 
     for name in toolchains or ():
@@ -30,6 +30,9 @@ def setup(
         if not conda.folder(name).is_dir():
             tell(f"Installing the {name} runtime from conda-forge into {conda.folder(name)}")
             asyncio.run(conda.install(name))
+    if not npm.folder().is_dir():
+        tell(f"Installing the extension's libraries from npm into {npm.folder()}")
+        npm.install()
     extension.built()
     doctor(as_json)
 

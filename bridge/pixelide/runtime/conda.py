@@ -18,7 +18,8 @@ def mount_point(name: str) -> str:
 
 
 def folder(name: str) -> Path:
-    digest = sha256(pins().environments[name].model_dump_json(exclude_defaults=True).encode()).hexdigest()
+    contents = pins().environments[name].model_dump_json(exclude_defaults=True, exclude={"servers"})
+    digest = sha256(contents.encode()).hexdigest()
     return cache_dir() / f"{name}-{digest[:12]}"
 
 

@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import tempfile
 from functools import cache, reduce
 from hashlib import sha256
 from pathlib import Path
@@ -10,7 +11,8 @@ from typing import Any
 
 from pixelide.models.errors import SetupError
 from pixelide.models.messages import VERSION
-from pixelide.runtime import conda
+from pixelide.runtime import conda, npm
+from pixelide.runtime.pins import pins
 from pixelide.runtime.places import asset, building, cache_dir, make_readable
 
 _HALVES = {
@@ -38,13 +40,22 @@ def _merged(first: Any, second: Any) -> Any:
     }
 
 
+def _constants() -> list[str]:
+    servers = {
+        name: [server.model_dump() for server in environment.servers]
+        for name, environment in pins().environments.items()
+    }
+    return [f"--define:PROTOCOL_VERSION={VERSION}", f"--define:TOOLCHAIN_SERVERS={json.dumps(servers)}"]
+
+
 @cache
 def _source_digest() -> str:
     # protocol.ts is generated for type checks alone, so an installed package may lack it.
     scripts = (path for path in asset("extension/src").rglob("*.ts") if path.name != "protocol.ts")
     helpers = asset("extension/python").rglob("*.py")
     sources = [asset("extension/package.json"), *sorted([*scripts, *helpers, *_contributions()])]
-    return sha256(b"".join([str(VERSION).encode(), *map(Path.read_bytes, sources)])).hexdigest()[:12]
+    settings = json.dumps([_constants(), pins().npm]).encode()
+    return sha256(b"".join([settings, *map(Path.read_bytes, sources)])).hexdigest()[:12]
 
 
 def built() -> Path:
@@ -52,17 +63,25 @@ def built() -> Path:
     target = cache_dir() / f"extension-{_source_digest()}"
     if target.is_dir():
         return target
-    esbuild = conda.installed("ide") / "bin/esbuild"
     with building(target) as draft:
         (draft / "package.json").write_text(json.dumps(_manifest()), encoding="utf-8")
         shutil.copytree(
             asset("extension/python"), draft / "python", ignore=shutil.ignore_patterns("__pycache__")
         )
-        for half, flags in _HALVES.items():
-            command = [str(esbuild), f"{half}/main.ts", "--bundle", f"--outfile={draft / half}.js", *flags]
-            command.append(f"--define:PROTOCOL_VERSION={VERSION}")
-            result = subprocess.run(command, cwd=asset("extension/src"), capture_output=True, text=True)
-            if result.returncode:
-                raise SetupError(f"The extension did not build: {result.stderr}")
+        _bundle(draft)
         make_readable(draft)
     return target
+
+
+def _bundle(target: Path) -> None:
+    esbuild = conda.installed("ide") / "bin/esbuild"
+    # From a copy, so that only the pinned libraries are found and the bundle names no path of this machine.
+    with tempfile.TemporaryDirectory() as copy:
+        shutil.copytree(asset("extension/src"), copy, dirs_exist_ok=True)
+        Path(copy, "node_modules").symlink_to(npm.installed())
+        for half, flags in _HALVES.items():
+            command = [str(esbuild), f"{half}/main.ts", "--bundle", f"--outfile={target / half}.js", *flags]
+            command += ["--preserve-symlinks", "--banner:js='use strict';", *_constants()]
+            result = subprocess.run(command, cwd=copy, capture_output=True, text=True)
+            if result.returncode:
+                raise SetupError(f"The extension did not build: {result.stderr}")

@@ -3,7 +3,7 @@
 import tomllib
 from functools import cache
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, JsonValue
 
 from pixelide.runtime.places import asset
 
@@ -16,15 +16,23 @@ class Patch(BaseModel, frozen=True):
     new: str
 
 
+class LanguageServer(BaseModel, frozen=True, extra="forbid"):
+    languages: list[str] = Field(min_length=1)
+    command: list[str] = Field(min_length=1)
+    initialization_options: JsonValue = None
+
+
 class Environment(BaseModel, frozen=True):
     pins: dict[str, str]
     patches: list[Patch] = []
     pip: dict[str, str] = {}
     optional: bool = False
+    servers: list[LanguageServer] = []
 
 
 class Pins(BaseModel, frozen=True):
     system: dict[str, str]
+    npm: dict[str, str]
     environments: dict[str, Environment]
 
     @property
