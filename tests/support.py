@@ -64,6 +64,14 @@ def cli(*arguments, **options):
     return subprocess.run(command, capture_output=True, text=True, check=False, **options)
 
 
+def act(type, **fields):
+    return {"type": type, **fields}
+
+
+def bash(command, **fields):
+    return act("bash", command=command, **fields)
+
+
 def typed(text):
     return {"type": "type", "text": text}
 
@@ -91,13 +99,17 @@ class Driver:
         assert self.attempt(*actions) == ""
         return self.editor
 
+    def said(self, type, **fields):
+        self.do(act(type, **fields))
+        return self.obs["text"]
+
     def until(self, condition, seconds=30):
         """For what is not the IDE's own work, such as a program in the terminal."""
         return until(lambda: self.do({"type": "screenshot"}) and condition(), seconds)
 
     @property
     def editor(self):
-        return self.info["editor"]
+        return self.info.get("editor")
 
     def marks(self, role=None, name=""):
         return [m for m in self.obs["marks"] if role in (None, m["role"]) and m["name"].startswith(name)]
@@ -132,6 +144,6 @@ class Driver:
         """The screen as it is this instant, without settling."""
 
         async def capture():
-            return self.episode._settler.frame()
+            return self.episode.screen.settler.frame()
 
         return self.run(capture())

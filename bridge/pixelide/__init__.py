@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from pixelide.env.core import Core as Core
     from pixelide.env.gym import Env as Env
     from pixelide.models import actions as actions
+    from pixelide.models.errors import ActionError as ActionError
     from pixelide.models.errors import Error as Error
     from pixelide.models.errors import GraderError as GraderError
     from pixelide.models.errors import SetupError as SetupError
@@ -17,14 +18,17 @@ if TYPE_CHECKING:
     from pixelide.models.errors import UsageError as UsageError
     from pixelide.models.results import Grade as Grade
     from pixelide.models.results import Outcome as Outcome
+    from pixelide.tools.custom import Tool as Tool
+    from pixelide.tools.custom import Workspace as Workspace
     from pixelide.traces.reader import Trace as Trace
 
 # Loaded on first use, so that `pixelide step` starts quickly.
 _HOMES = {
     "env.core": ["AsyncEnv", "Core"],
     "env.gym": ["Env"],
-    "models.errors": ["Error", "GraderError", "SetupError", "TaskError", "UsageError"],
+    "models.errors": ["ActionError", "Error", "GraderError", "SetupError", "TaskError", "UsageError"],
     "models.results": ["Grade", "Outcome"],
+    "tools.custom": ["Tool", "Workspace"],
     "traces.reader": ["Trace"],
 }
 __all__ = ["actions", *(name for names in _HOMES.values() for name in names)]

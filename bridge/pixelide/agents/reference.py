@@ -1,4 +1,4 @@
-"""The `reference` agent's plan: a task's solution, entered with the keyboard."""
+"""The `reference` agent's plan: a task's solution, written with file actions or else typed."""
 
 import math
 from collections.abc import Iterator
@@ -6,8 +6,9 @@ from pathlib import PurePosixPath
 
 from pydantic import ValidationError
 
-from pixelide.models.actions import Action, Key, TypeText
+from pixelide.models.actions import Action, Key, TypeText, Write
 from pixelide.models.errors import TaskError
+from pixelide.models.files import Files
 from pixelide.models.options import Options
 from pixelide.sandbox.base import WORK_ROOT
 from pixelide.tasks.task import Task
@@ -20,21 +21,32 @@ def plan(task: Task, options: Options) -> list[list[Action]]:
     """The turns before `finish`, packed so that they fit the step limit."""
     actions = task.solution_actions()
     if actions is None:
-        actions = list(_enter_files(task))
+        actions = list(_write_files(task) if "write" in options.actions else _enter_files(task))
     steps = (options.max_steps or len(actions) + 1) - 1
     per_turn = min(options.max_actions, math.ceil(len(actions) / max(1, steps)) or 1)
     return [actions[start : start + per_turn] for start in range(0, len(actions), per_turn)]
 
 
-def _enter_files(task: Task) -> Iterator[Action]:
+def _changed_files(task: Task) -> Files:
     if not task.solution:
         raise TaskError(f"The reference agent needs a solution folder or solution.jsonl in {task.folder}.")
+    entries = task.solution.items()
+    return {name: e for name, e in entries if e.kind != "folder" and e != task.workspace.get(name)}
+
+
+def _write_files(task: Task) -> Iterator[Action]:
+    for name, entry in _changed_files(task).items():
+        try:
+            yield Write(path=name, text=entry.content.decode())
+        except (UnicodeDecodeError, ValidationError):
+            raise TaskError(f"{name} of {task.id} is not text. Give the task a solution.jsonl.") from None
+
+
+def _enter_files(task: Task) -> Iterator[Action]:
     folders = {".", *(name for name, entry in task.workspace.items() if entry.kind == "folder")}
     in_front = task.spec.open[0] if task.spec.open else None
-    for name, entry in task.solution.items():
+    for name, entry in _changed_files(task).items():
         original = task.workspace.get(name)
-        if entry.kind == "folder" or entry == original:
-            continue
         if original is None:
             parents = [str(parent) for parent in PurePosixPath(name).parents]
             yield from _create(name, new_folder=parents[0] not in folders)

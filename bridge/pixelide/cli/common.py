@@ -12,9 +12,12 @@ from pixelide.models.errors import UsageError, quoted
 from pixelide.models.options import Options, Size
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-Mode = Annotated[str, typer.Option(help="Which actions the agent has.")]
+Mode = Annotated[str, typer.Option(help="pure, file-bash, assisted or text.")]
 Marks = Annotated[bool, typer.Option("--marks", help="Add Set-of-Marks to each observation.")]
 Tools = Annotated[list[str] | None, typer.Option("--tool", help="+NAME adds an action, -NAME removes one.")]
+Features = Annotated[
+    list[str] | None, typer.Option("--feature", help="-NAME turns a feature of the IDE off.")
+]
 ScreenSize = Annotated[str, typer.Option(metavar="WxH", help="The screen's resolution.")]
 ScreenshotSize = Annotated[str | None, typer.Option(metavar="WxH", help="Shrink screenshots to this size.")]
 MaxSteps = Annotated[int, typer.Option(help="The step limit.")]
@@ -31,6 +34,7 @@ def options_from(
     mode: str,
     marks: bool,
     tools: list[str] | None,
+    features: list[str] | None,
     size: str,
     screenshot_size: str | None,
     max_steps: int,
@@ -38,7 +42,7 @@ def options_from(
 ) -> Options:
     sizes = {"size": _size(size), "screenshot_size": screenshot_size and _size(screenshot_size)}
     chosen = {"mode": mode, "marks": marks, "tools": tools or (), "max_steps": max_steps, "trace": trace}
-    return Options.checked({**chosen, **sizes})
+    return Options.checked({**chosen, **sizes, "features": features or ()})
 
 
 def harmless(text: str) -> str:

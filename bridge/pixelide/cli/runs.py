@@ -46,6 +46,7 @@ def run(
     mode: common.Mode = "pure",
     marks: common.Marks = False,
     tools: common.Tools = None,
+    features: common.Features = None,
     size: common.ScreenSize = "1280x800",
     screenshot_size: common.ScreenshotSize = None,
     max_steps: common.MaxSteps = 20,
@@ -60,7 +61,7 @@ def run(
     from pixelide.runtime.system import require_packages
     from pixelide.tasks.catalog import find_tasks
 
-    options = common.options_from(mode, marks, tools, size, screenshot_size, max_steps)
+    options = common.options_from(mode, marks, tools, features, size, screenshot_size, max_steps)
     found = list({task.id: task for name in tasks for task in find_tasks(name)}.values())
     require_packages()
     out = out or Path("runs", f"{agent}-{mode}")

@@ -17,9 +17,10 @@ Name = Annotated[str, typer.Option(envvar="PIXELIDE_EPISODE", help="Tells episod
 
 
 def _lines(shown: Shown) -> list[str]:
-    lines = [shown.text, shown.error and f"error: {shown.error}"]
+    lines = [shown.text.removesuffix("\n"), shown.error and f"error: {shown.error}"]
     lines += [f"[{mark.id}] {mark.role} {mark.name}" for mark in shown.marks or ()]
-    lines += [f"screenshot: {shown.screenshot}", f"marked: {shown.marked}" if shown.marked else ""]
+    pictures = [*(("image", path) for path in shown.images), ("screenshot", shown.screenshot)]
+    lines += [f"{kind}: {path}" for kind, path in (*pictures, ("marked", shown.marked)) if path]
     lines.append("The episode has ended. Run `pixelide stop`." if shown.done else "")
     return [line for line in lines if line]
 
@@ -29,6 +30,7 @@ def start(
     mode: common.Mode = "pure",
     marks: common.Marks = False,
     tools: common.Tools = None,
+    features: common.Features = None,
     size: common.ScreenSize = "1280x800",
     screenshot_size: common.ScreenshotSize = None,
     max_steps: common.MaxSteps = 20,
@@ -41,7 +43,7 @@ def start(
 ) -> None:
     """Start an episode to drive from the shell."""
     trace = trace or data_dir() / "traces"
-    options = common.options_from(mode, marks, tools, size, screenshot_size, max_steps, trace)
+    options = common.options_from(mode, marks, tools, features, size, screenshot_size, max_steps, trace)
     client.launch(name)
     shown = asyncio.run(client.ask(name, Start(task=task, options=options, seed=seed)))
     report(shown, [shown.instruction, *_lines(shown)], as_json=as_json)

@@ -11,6 +11,7 @@ from pixelide.env.episode import Episode
 from pixelide.grading import grader_for
 from pixelide.ide.settings import zoom_level
 from pixelide.models.actions import Turn
+from pixelide.models.briefing import ToolSchema, describe, tool_schemas
 from pixelide.models.errors import GraderError, UsageError
 from pixelide.models.messages import GetDom, ListCommands, RunCommand
 from pixelide.models.options import Options
@@ -78,6 +79,14 @@ class AsyncEnv:
             await self._close()
             raise
 
+    def tool_schemas(self) -> list[ToolSchema]:
+        """The actions that are switched on, as tools for a model."""
+        return tool_schemas(self.options.actions)
+
+    def describe_actions(self) -> str:
+        """The actions that are switched on, as text for a prompt."""
+        return describe(self.options.actions)
+
     async def reset(self, *, seed: int | None = None, labels: Json | None = None) -> Outcome:
         async with self._turn, self._closing_on_failure():
             await self._close()
@@ -108,7 +117,7 @@ class AsyncEnv:
     async def run_command(self, command: str, *arguments: JsonValue) -> None:
         """Run a VS Code command by id. This is the researcher's: it is no step, and no trace records it."""
         async with self._turn:
-            await self.episode.run_command(RunCommand(command=command, arguments=list(arguments)))
+            await self.episode.screen.run_command(RunCommand(command=command, arguments=list(arguments)))
 
     async def dom(self) -> str:
         """The workbench as HTML."""

@@ -2,36 +2,34 @@
 
 import asyncio
 import time
-from contextlib import AsyncExitStack, suppress
-from dataclasses import replace
+from contextlib import AsyncExitStack
 from datetime import UTC, datetime
+from functools import partial
 
-from pixelide.channel.replies import Gone
-from pixelide.desk.marked import draw_marks
-from pixelide.desk.scale import Scale
 from pixelide.env.recording import Recording
+from pixelide.env.screen import Screen
 from pixelide.env.turn import play_turn
 from pixelide.grading import Grader, Submission
+from pixelide.ide.extensions import install_extensions
+from pixelide.ide.features import switched_off
 from pixelide.ide.ide import Ide, Wrecked
+from pixelide.ide.server import Profile
 from pixelide.ide.settings import Settings, zoom_level
-from pixelide.ide.settle import Settler, View
-from pixelide.models.actions import Action
-from pixelide.models.errors import ActionError, ChannelError, TaskError
+from pixelide.models.actions import Action, CustomAction, FileAction
+from pixelide.models.errors import ActionError, TaskError, UsageError
 from pixelide.models.files import Files
-from pixelide.models.messages import Refusal, RunCommand
+from pixelide.models.messages import Refusal
 from pixelide.models.options import Options
-from pixelide.models.results import Grade, Info, Observation, Outcome, Pixels
-from pixelide.models.state import Mark
+from pixelide.models.results import Grade, Info, Observation, Outcome
 from pixelide.sandbox.base import WORK_ROOT, Backend, Sandbox, SiteSpec
 from pixelide.sandbox.commands import run_script
 from pixelide.sandbox.transfer import TooLarge, get_files, put_files, take_snapshot
-from pixelide.tasks.task import Task
+from pixelide.tasks.task import Task, read_packages
 from pixelide.tools import StepContext
 from pixelide.traces.format import Ending, Json
+from pixelide.workspace.helper import Helper
 
 _SETUP_TIMEOUT = 600
-_FIRST_VIEW_TIMEOUT = 30
-_INTERRUPTED = "The IDE restarted during this step, so its actions may be incomplete."
 
 
 async def _furnish(workspace: Sandbox, task: Task) -> Files:
@@ -48,11 +46,18 @@ async def _furnish(workspace: Sandbox, task: Task) -> Files:
     return files
 
 
+async def _act(turn: object, context: StepContext, begun: list[Action]) -> str:
+    """Returns the agent's error, if any."""
+    try:
+        await play_turn(turn, context, begun)
+    except (ActionError, Refusal) as error:
+        return str(error).encode(errors="replace").decode()
+    return ""
+
+
 class Episode:
-    ide: Ide
     workspace: Sandbox
-    _settler: Settler
-    _view: View
+    _files: Helper
     _start: Files
 
     def __init__(self, task: Task, grader: Grader, backend: Backend, options: Options) -> None:
@@ -60,7 +65,7 @@ class Episode:
         self._grader = grader
         self._backend = backend
         self._options = options
-        self._scale = Scale(options.size, options.picture_size)
+        self._screen: Screen | None = None
         self._cleanup = AsyncExitStack()
         self._recording: Recording | None = None
         self._steps = 0
@@ -68,52 +73,69 @@ class Episode:
         self._final_grade: Grade | None = None
         self.ending: Ending | None = None
 
+    @property
+    def screen(self) -> Screen:
+        if self._screen is None:
+            raise UsageError("Text mode has no IDE. Choose another mode for this.")
+        return self._screen
+
+    @property
+    def ide(self) -> Ide:
+        return self.screen.ide
+
     async def start(self, settings: Settings, seed: int | None, labels: Json) -> Outcome:
         spec, options = self._task.spec, self._options
-        site = await self._backend.start(SiteSpec(spec.toolchain, ide=True))
+        site = await self._backend.start(SiteSpec(spec.toolchain, ide=options.has_desk, helpers=True))
         self._cleanup.push_async_callback(site.close)
         self.workspace = site.workspace
-        self.ide = await Ide.boot(site, options.size, zoom_level(settings), self._cleanup)
-        self._settler = Settler(self.ide, options.settle_timeout)
+        self._files = Helper(self.workspace, watch=options.has_desk)
+        if options.has_desk:
+            profile = Profile(
+                zoom_level(settings), spec.toolchain, spec.reference_image, switched_off(options)
+            )
+            self._screen = Screen(await Ide.boot(site, options.size, profile, self._cleanup), options)
 
         self._start = await _furnish(self.workspace, self._task)
-        await self.ide.load(settings, spec.open)
-        self._view = await self._settler.view(elements=options.marks, timeout=_FIRST_VIEW_TIMEOUT)
-        self.ide.channel.take_events()
-        self.ide.take_restarts()
+        kinds = [Action.registry[name] for name in sorted(options.actions)]
+        if any(issubclass(kind, FileAction) for kind in kinds):
+            await self._files.start()
+        if self._screen:
+            tools = [kind for kind in kinds if issubclass(kind, CustomAction)]
+            brought = read_packages(path for tool in tools for path in tool.extensions)
+            await install_extensions(self.workspace, self._task.extensions | brought)
+            await self.ide.load(settings, spec.open)
+            await self._screen.first_look()
 
         if options.trace:
             self._recording = Recording(options.trace, self._task)
             self._cleanup.push_async_callback(asyncio.to_thread, self._recording.close)
-        outcome = self._outcome("", "")
+        outcome = self._outcome(self._context(), "", [])
         if self._recording:
-            self._recording.start(outcome, options, seed, labels, self.ide.browser.version)
+            self._recording.start(outcome, options, seed, labels, self._screen and self.ide.browser.version)
         return outcome
+
+    def _context(self) -> StepContext:
+        screen = self._screen
+        marks = screen.view.elements if screen and self._options.marks else None
+        desk = screen.settler if screen else None
+        return StepContext(self._options, self._files, desk, marks, self._task.spec.reference_image)
 
     async def step(self, turn: object, annotations: Json) -> Outcome:
         began, clock = datetime.now(UTC), time.monotonic()
-        marks = self._view.elements if self._options.marks else None
-        context = StepContext(self.ide, self._settler, self._scale, marks)
+        context = self._context()
         begun: list[Action] = []
         self._steps += 1
+        act = partial(_act, turn, context, begun)
         try:
-            error = await self._act(turn, context, begun)
-            if await self._look():
-                error = error or _INTERRUPTED
+            error = await (self._screen.around(act) if self._screen else act())
         except Wrecked as wreck:
             error, self.ending = str(wreck), "wrecked"
-            self._view = replace(
-                self._view, frame=self._settler.frame(), elements=[], waiting_for=["VS Code"]
-            )
-        except Exception:
-            self.ide.display.require_alive()  # X libraries have errors of their own for this.
-            raise
         if context.finished:
             self.ending, self._answer = "finished", context.answer
         elif self._steps == self._options.max_steps:
             self.ending = self.ending or "step_limit"
 
-        outcome = self._outcome("\n".join(context.output), error, tuple(context.images))
+        outcome = self._outcome(context, error, begun)
         if self._recording:
             timing = (self._steps, began, time.monotonic() - clock)
             self._recording.step(timing, turn, begun, context.hit, annotations, outcome)
@@ -124,70 +146,17 @@ class Episode:
         info = outcome.info.model_copy(update={"grade": grade})
         return outcome.model_copy(update={"reward": grade.score, "info": info, **ended})
 
-    async def _act(self, turn: object, context: StepContext, begun: list[Action]) -> str:
-        """Returns the agent's error, if any."""
-        if not await self.ide.is_responsive():
-            await self._look()
-        try:
-            await play_turn(turn, self._options, context, begun)
-        except (ActionError, Refusal) as error:
-            return str(error).encode(errors="replace").decode()
-        except ChannelError as error:
-            if not isinstance(error, Gone):
-                await self._recover()
-            return _INTERRUPTED
-        return ""
-
-    async def _look(self, recoveries: int = 0) -> int:
-        """Bring the view up to date. Returns how often the IDE had to be recovered for that."""
-        try:
-            self._view = await self._settler.view(elements=self._options.marks)
-        except (ChannelError, Refusal) as error:
-            if recoveries == 2:
-                raise Wrecked(f"VS Code keeps failing. {error}") from error
-            await self._recover()
-            return await self._look(recoveries + 1)
-        return recoveries
-
-    async def run_command(self, call: RunCommand) -> None:
-        with suppress(Gone):  # The command may reload the window.
-            await self.ide.host(call)
-        await self._settler.settle()
-
-    async def _recover(self) -> None:
-        editor = self._view.editor
-        files = {buffer.path for buffer in editor.buffers if not buffer.path.startswith("Untitled-")}
-        await self.ide.recover(
-            [tab for tab in dict.fromkeys([editor.path, *editor.tabs]) if tab and tab in files]
-        )
-
-    def _outcome(self, text: str, error: str, images: tuple[Pixels, ...] = ()) -> Outcome:
-        view = self._view
-        screenshot = self._scale.shrink(view.frame)
-        marks = marked = None
-        if self._options.marks:
-            elements = map(self._scale.element, view.elements)
-            marks = tuple(Mark(id=number, **vars(element)) for number, element in enumerate(elements, 1))
-            marked = draw_marks(screenshot, marks)
-        instruction = self._task.spec.instruction
+    def _outcome(self, context: StepContext, error: str, begun: list[Action]) -> Outcome:
+        seen, known = {}, {}
+        if self._screen:
+            files_alone = begun and all(isinstance(action, FileAction) for action in begun)
+            seen = {**self._screen.observed(), "show_screenshot": not files_alone}
+            known = self._screen.take_info()
+        said = {"text": context.text, "images": tuple(context.images), "error": error}
+        trace = self._recording and str(self._recording.folder)
         return Outcome(
-            obs=Observation(
-                instruction=instruction,
-                text=text,
-                images=images,
-                error=error,
-                screenshot=screenshot,
-                marks=marks,
-                marked=marked,
-            ),
-            info=Info(
-                settled=not view.waiting_for,
-                waiting_for=view.waiting_for,
-                recovered=self.ide.take_restarts(),
-                editor=view.editor,
-                events=self.ide.channel.take_events(),
-                trace=self._recording and str(self._recording.folder),
-            ),
+            obs=Observation(instruction=self._task.spec.instruction, **said, **seen),
+            info=Info(exit_code=context.exit_code, trace=trace, **known),
         )
 
     async def grade(self) -> Grade:
@@ -198,7 +167,8 @@ class Episode:
         grade = await self._grader.grade(
             Submission(self._task, self._start, snapshot, self._answer, self._backend)
         )
-        if unsaved := [buffer.path for buffer in self._view.editor.buffers if buffer.dirty]:
+        buffers = self._screen.view.editor.buffers if self._screen else []
+        if unsaved := [buffer.path for buffer in buffers if buffer.dirty]:
             note = f"Left unsaved, so graded without those edits: {', '.join(unsaved)}."
             grade = grade.model_copy(update={"explanation": f"{note}\n{grade.explanation}"})
         return grade

@@ -14,6 +14,7 @@ from pydantic import JsonValue
 from pixelide.env import spaces
 from pixelide.env.core import AsyncEnv
 from pixelide.models.actions import Turn
+from pixelide.models.briefing import ToolSchema
 from pixelide.models.errors import UsageError
 from pixelide.models.options import Size
 from pixelide.models.results import Grade, Outcome, Pixels
@@ -68,6 +69,7 @@ class Env(gymnasium.Env[Values, Turn]):
         mode: str = "pure",
         marks: bool = False,
         tools: Sequence[str] = (),
+        features: Sequence[str] = (),
         size: Size = (1280, 800),
         screenshot_size: Size | None = None,
         max_steps: int | None = 20,
@@ -98,7 +100,7 @@ class Env(gymnasium.Env[Values, Turn]):
         obs = {name: value for name, value in outcome.obs if value is not None}
         if outcome.obs.marks is not None:
             obs["marks"] = tuple(mark.model_dump(mode="json") for mark in outcome.obs.marks)
-        if self.render_mode:
+        if self.render_mode and outcome.obs.screenshot is not None:
             self._screenshot = outcome.obs.screenshot.copy()
         info = outcome.info.model_dump(mode="json")
         return obs, {name: value for name, value in info.items() if value is not None}
@@ -117,6 +119,14 @@ class Env(gymnasium.Env[Values, Turn]):
     def grade(self) -> Grade:
         """Score the work as it stands, and leave the episode as it was."""
         return self._run(self.core.grade())
+
+    def tool_schemas(self) -> list[ToolSchema]:
+        """The actions that are switched on, as tools for a model."""
+        return self.core.tool_schemas()
+
+    def describe_actions(self) -> str:
+        """The actions that are switched on, as text for a prompt."""
+        return self.core.describe_actions()
 
     def commands(self) -> list[Command]:
         """What the command palette offers now."""

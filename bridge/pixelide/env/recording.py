@@ -40,7 +40,9 @@ class Recording(TraceWriter):
         super().__init__(parent, task.id)
         self._task = task
 
-    def start(self, outcome: Outcome, options: Options, seed: int | None, labels: Json, browser: str) -> None:
+    def start(
+        self, outcome: Outcome, options: Options, seed: int | None, labels: Json, browser: str | None
+    ) -> None:
         task, environments = self._task, pins().environments
         toolchain = task.spec.toolchain
         self._seen = self.store(outcome.obs, outcome.info)
@@ -48,8 +50,11 @@ class Recording(TraceWriter):
             "pixelide": version("pixelide"),
             "protocol": str(VERSION),
             "extension": extension.built().name.removeprefix("extension-"),
-            "code-server": environments["ide"].pins["code-server"],
-            "browser": browser,
+            **(
+                {"code-server": environments["ide"].pins["code-server"], "browser": browser}
+                if browser
+                else {}
+            ),
             toolchain: environments[toolchain].pins.get(toolchain) or conda.folder(toolchain).name,
         }
         self.begin(

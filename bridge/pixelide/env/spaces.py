@@ -63,8 +63,10 @@ class Pictures(Unsized):
 def observation_space(options: Options) -> spaces.Dict:
     width, height = options.picture_size
     parts: dict[str, Space[Any]] = {name: UnicodeText() for name in ("instruction", "text", "error")}
-    parts |= {"images": Pictures(), "show_screenshot": spaces.Discrete(2)}
-    parts["screenshot"] = spaces.Box(0, 255, (height, width, 3), np.uint8)
+    parts["images"] = Pictures()
+    if options.has_desk:
+        parts["screenshot"] = spaces.Box(0, 255, (height, width, 3), np.uint8)
+        parts["show_screenshot"] = spaces.Discrete(2)
     if options.marks:
         parts |= {"marks": Marks(), "marked": spaces.Box(0, 255, (height, width, 3), np.uint8)}
     return spaces.Dict(parts)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pixelide import dialects
-from pixelide.models.actions import Action
+from pixelide.models.actions import Action, FileAction
 from pixelide.models.errors import ActionError
 from pixelide.models.options import Options
 from pixelide.tools import StepContext, perform
@@ -13,21 +13,26 @@ def _actions(turn: object, options: Options) -> Iterator[Action]:
     items = turn if isinstance(turn, list | tuple) else [turn]
     if not 1 <= len(items) <= options.max_actions:
         raise ActionError(f"A step takes 1 to {options.max_actions} actions, not {len(items)}.")
+    allowed = options.actions
     for item in items:
         for action in dialects.parse(item):
-            if action.type not in options.actions:
-                available = ", ".join(sorted(options.actions))
+            if action.type not in allowed:
+                available = ", ".join(sorted(allowed))
                 raise ActionError(f"The {action.type} action is switched off. Available: {available}.")
             yield action
 
 
-async def play_turn(turn: object, options: Options, step: StepContext, begun: list[Action]) -> None:
+async def play_turn(turn: object, step: StepContext, begun: list[Action]) -> None:
     """Each action is added to `begun` as it starts, so the list is right whatever is raised."""
-    step.ide.pointer.begin_step()
-    for action in _actions(turn, options):
-        if begun:
-            await step.settler.settle()
+    if step.desk:
+        step.ide.pointer.begin_step()
+    for action in _actions(turn, step.options):
+        if step.desk and begun and not (isinstance(begun[-1], FileAction) and isinstance(action, FileAction)):
+            await step.desk.settle()
         begun.append(action)
-        await perform(action, step)
+        try:
+            await perform(action, step)
+        finally:
+            await step.show_changes()
         if step.finished:
             return

@@ -59,6 +59,7 @@ class RunFolder:
             raise UsageError(
                 f"{self.path / _RUN_FILE} is not a run of pixelide's. Choose another --out."
             ) from None
+        stored = stored.model_copy(update={"options": {"features": [], **stored.options}})  # Absent if none.
         was, now = ({**each.model_dump(exclude={"options"}), **each.options} for each in (stored, conditions))
         if changed := [
             f"{name} was {was[name]!r}, not {now.get(name)!r}" for name in was if was[name] != now.get(name)

@@ -1,6 +1,7 @@
 """One running IDE: its parts, their start, and their recovery."""
 
 import asyncio
+import json
 import time
 from collections.abc import Sequence
 from contextlib import AsyncExitStack, suppress
@@ -49,9 +50,9 @@ class Ide:
     _desk: DeskSandbox
     _server: Process
 
-    def __init__(self, site: Site, zoom_level: float) -> None:
+    def __init__(self, site: Site, profile: server.Profile) -> None:
         self._workspace = site.workspace
-        self._zoom_level = zoom_level
+        self._profile = profile
         self._token = 0
         self._url = ""
         self._settings: Settings = {}
@@ -59,12 +60,12 @@ class Ide:
         self._restarted = False
 
     @classmethod
-    async def boot(cls, site: Site, size: Size, zoom_level: float, cleanup: AsyncExitStack) -> Self:
-        """Start every part. This knows no task."""
-        self = cls(site, zoom_level)
+    async def boot(cls, site: Site, size: Size, profile: server.Profile, cleanup: AsyncExitStack) -> Self:
+        """Start every part. This needs none of the task's files."""
+        self = cls(site, profile)
         self.channel = await HostChannel.serve(site.workspace.listen("channel"))
         cleanup.push_async_callback(self.channel.close)
-        starting = asyncio.create_task(server.start_server(self._workspace, START_TIMEOUT))
+        starting = asyncio.create_task(server.start_server(self._workspace, self._profile, START_TIMEOUT))
         try:
             self._desk = await site.add_desk()
             self.display = await Display.start(self._desk, size)
@@ -87,7 +88,11 @@ class Ide:
 
     async def _start_browser(self) -> None:
         self.browser = await Browser.start(
-            self._desk, self.display.size, self._zoom_level, self._on_navigated
+            self._desk, self.display.size, self._profile.zoom_level, self._on_navigated
+        )
+        source = f"__pixelide?.switchOff({json.dumps(self._profile.switched_off)})"
+        await self.browser.devtools.call(
+            "Page.addScriptToEvaluateOnNewDocument", {"source": f"window.{source}"}
         )
 
     def _on_navigated(self, url: str) -> None:
@@ -174,7 +179,9 @@ class Ide:
             try:
                 if restart_server:
                     await self._server.kill()
-                    self._server = await server.start_server(self._workspace, _RECONNECT_TIMEOUT)
+                    self._server = await server.start_server(
+                        self._workspace, self._profile, _RECONNECT_TIMEOUT
+                    )
                 return await self._open_window(paths, _RECONNECT_TIMEOUT * 2)
             except (ChannelError, SandboxError) as error:
                 failure = error

@@ -1,6 +1,7 @@
 """code-server's VS Code server, in the workspace."""
 
 import asyncio
+from dataclasses import dataclass
 
 from pixelide.models.errors import ChannelError, SandboxError
 from pixelide.runtime import conda
@@ -11,7 +12,11 @@ from pixelide.sandbox.commands import run
 _PORT = 47800
 URL = f"http://localhost:{_PORT}/"
 _USER_DATA = f"{HOME}/.local/share/code-server"
-_FLAGS = [
+_ROOT = conda.mount_point("ide")
+# Started directly: code-server's wrapper adds logins and a proxy, at the cost of two more processes.
+COMMAND = [
+    f"{_ROOT}/bin/node",
+    f"{_ROOT}/{conda.VSCODE}/out/server-main.js",
     "--host=127.0.0.1",
     f"--port={_PORT}",
     f"--server-data-dir={_USER_DATA}",
@@ -29,10 +34,20 @@ _FLAGS = [
 ]
 
 
-async def start_server(workspace: Sandbox, timeout: float) -> Process:
-    root = conda.mount_point("ide")
-    # Started directly: code-server's wrapper adds logins and a proxy, at the cost of two more processes.
-    server = await workspace.spawn([f"{root}/bin/node", f"{root}/{conda.VSCODE}/out/server-main.js", *_FLAGS])
+@dataclass(frozen=True)
+class Profile:
+    """What an IDE is started with. The agent can change none of it."""
+
+    zoom_level: float
+    toolchain: str
+    reference_image: str | None
+    switched_off: list[str]
+    """Patterns of commands, and of extensions' calls to the workbench."""
+
+
+async def start_server(workspace: Sandbox, profile: Profile, timeout: float) -> Process:
+    told = {"PIXELIDE_TOOLCHAIN": profile.toolchain, "PIXELIDE_REFERENCE_IMAGE": profile.reference_image}
+    server = await workspace.spawn(COMMAND, env={name: value for name, value in told.items() if value})
     try:
         await asyncio.wait_for(server.stdout.readuntil(b"Web UI available"), timeout)
     except (TimeoutError, asyncio.IncompleteReadError):

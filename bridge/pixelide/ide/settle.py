@@ -28,7 +28,7 @@ class View:
 
 class Settler:
     def __init__(self, ide: Ide, timeout: float) -> None:
-        self._ide = ide
+        self.ide = ide
         self._timeout = timeout
         self._beacon = 0
 
@@ -42,7 +42,7 @@ class Settler:
         return View(view.frame, view.elements, view.editor, waiting_for)
 
     async def _rest(self, timeout: float, *, elements: bool, capture: bool) -> tuple[list[str], View | None]:
-        ide = self._ide
+        ide = self.ide
         deadline = time.monotonic() + timeout
         for _ in range(5):
             try:
@@ -68,19 +68,19 @@ class Settler:
         """Read the page, and wait until the display shows it as it was read."""
         self._beacon += 1
         grey = _BEACONS[self._beacon % len(_BEACONS)]
-        page = await self._ide.probe(Look(beacon=grey, elements=elements))
+        page = await self.ide.probe(Look(beacon=grey, elements=elements))
         deadline = time.monotonic() + _PAINT_TIMEOUT
-        while not (shown := self._ide.display.corner() == (grey,) * 3) and time.monotonic() < deadline:
+        while not (shown := self.ide.display.corner() == (grey,) * 3) and time.monotonic() < deadline:
             await asyncio.sleep(0.002)
         return page, shown
 
     async def _capture(self, page: Page) -> View:
-        documents = await self._ide.host(GetDocuments())
+        documents = await self.ide.host(GetDocuments())
         editor = EditorState(**dict(documents), focus=page.focus, terminal=page.terminal)
         return View(self.frame(), page.elements, editor, [])
 
     def frame(self) -> Pixels:
         """The screen as it is now, with the beacon painted over in the colour beside it."""
-        frame = self._ide.display.capture()
+        frame = self.ide.display.capture()
         frame[:_BEACON_SIDE, :_BEACON_SIDE] = frame[:_BEACON_SIDE, _BEACON_SIDE, None]
         return frame

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Final, Generic, Literal, TypeVar
 from pydantic import BaseModel, Field, JsonValue, TypeAdapter, ValidationError
 
 from pixelide.models.errors import ChannelError, UsageError, explain
-from pixelide.models.state import Command, Documents, Element, Focus, IdeEvent, Name, Report, Text
+from pixelide.models.state import Command, Documents, Element, FileChange, Focus, IdeEvent, Name, Report, Text
 
 VERSION: Final = 1
 MAX_MESSAGE_BYTES = 32 * 2**20
@@ -106,6 +106,15 @@ class RunCommand(Call[None], frozen=True):
     arguments: list[JsonValue]
 
 
+class AskCommand(Call[JsonValue], frozen=True):
+    """Run a command to its end, and answer with its result."""
+
+    method: Literal["ask_command"] = "ask_command"
+    command: str
+    arguments: list[JsonValue]
+    seconds: float
+
+
 class TypingIsLiteral(Call[bool], frozen=True):
     """Whether the active editor's settings leave typed text as it is."""
 
@@ -117,6 +126,17 @@ class SetLiteralTab(Call[None], frozen=True):
 
     method: Literal["literal_tab"] = "literal_tab"
     on: bool
+
+
+class IsUnsaved(Call[bool], frozen=True):
+    """Whether an editor holds unsaved changes to this file, under any of its names."""
+
+    method: Literal["is_unsaved"] = "is_unsaved"
+    path: str
+
+
+class GitIsStale(Call[None], frozen=True):
+    method: Literal["git_is_stale"] = "git_is_stale"
 
 
 class UseTool(Call[Text], frozen=True):
@@ -132,8 +152,11 @@ HOST_CALLS = (
     OpenFiles,
     ListCommands,
     RunCommand,
+    AskCommand,
     TypingIsLiteral,
     SetLiteralTab,
+    IsUnsaved,
+    GitIsStale,
     UseTool,
 )
 
@@ -170,6 +193,20 @@ class AwaitRest(Call[Rest], frozen=True):
     seconds: float
 
 
+class ShowChanges(Call[None], frozen=True):
+    """Report files as the watcher will, but now."""
+
+    method: Literal["show_changes"] = "show_changes"
+    changes: list[FileChange]
+
+
+class Forbid(Call[list[Name]], frozen=True):
+    """Refuse the commands that match, until the next call. Answers with those refused since the last."""
+
+    method: Literal["forbid"] = "forbid"
+    patterns: list[str]
+
+
 class GetActivity(Call[int], frozen=True):
     method: Literal["activity"] = "activity"
 
@@ -202,4 +239,4 @@ class GetDom(Call[str], frozen=True):
     method: Literal["dom"] = "dom"
 
 
-PROBE_CALLS = (AwaitReceipt, AwaitRest, GetActivity, Look, GetFocus, ElementAt, GetDom)
+PROBE_CALLS = (AwaitReceipt, AwaitRest, ShowChanges, Forbid, GetActivity, Look, GetFocus, ElementAt, GetDom)

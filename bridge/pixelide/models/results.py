@@ -32,14 +32,14 @@ Picture = Annotated[
 
 
 class Observation(BaseModel, frozen=True):
-    """All that the agent sees."""
+    """All that the agent sees. Text mode has no screenshot."""
 
     instruction: str
     text: str = ""
     images: tuple[Picture, ...] = ()
     error: str = ""
-    screenshot: Picture
-    show_screenshot: bool = True
+    screenshot: Picture | None = None
+    show_screenshot: bool | None = None
     marks: tuple[Mark, ...] | None = None
     marked: Picture | None = None
 
@@ -53,10 +53,11 @@ class Grade(BaseModel, frozen=True):
 class Info(BaseModel, frozen=True):
     """What only the researcher sees."""
 
-    settled: bool
+    settled: bool = True
     waiting_for: list[str] = []
     recovered: bool = False
-    editor: EditorState
+    exit_code: int | None = None
+    editor: EditorState | None = None
     events: list[IdeEvent] = []
     trace: str | None = None
     grade: Grade | None = None

@@ -9,6 +9,7 @@ MAX_TEXT = 1_000_000
 Name = Annotated[str, Field(max_length=4096)]
 Text = Annotated[str, Field(max_length=MAX_TEXT)]
 Point = tuple[int, int]
+FileChange = tuple[Name, Literal["added", "updated", "deleted"]]
 Box = tuple[int, int, int, int]
 
 

@@ -15,6 +15,8 @@ from pixelide.runtime import conda, npm
 from pixelide.runtime.pins import pins
 from pixelide.runtime.places import asset, building, cache_dir, make_readable
 
+HELPERS = conda.mount_point("helpers")
+
 _HALVES = {
     # `ws` comes from VS Code's own node_modules, two folders up from a built-in extension.
     "host": ["--platform=node", "--external:vscode", "--external:ws"],

@@ -69,6 +69,7 @@ class Site(Protocol):
 class SiteSpec:
     toolchain: str = "python"
     ide: bool = False
+    helpers: bool = False
 
 
 class Backend(Protocol):

@@ -71,12 +71,15 @@ class _Daemon:
             path.write_bytes(to_png(pixels))
             return path
 
+        async def optional(pixels: Pixels | None, suffix: str) -> Path | None:
+            return None if pixels is None else await asyncio.to_thread(saved, pixels, suffix)
+
         screenshot, marked = await asyncio.gather(
-            asyncio.to_thread(saved, obs.screenshot, ""),
-            asyncio.to_thread(lambda: None if obs.marked is None else saved(obs.marked, "-marked")),
+            optional(obs.screenshot, ""), optional(obs.marked, "-marked")
         )
+        images = [saved(image, f"-image-{count}") for count, image in enumerate(obs.images, 1)]
         said = obs.model_dump(include={"instruction", "text", "error", "marks"})
-        return Shown(**said, screenshot=screenshot, marked=marked, done=outcome.done)
+        return Shown(**said, images=images, screenshot=screenshot, marked=marked, done=outcome.done)
 
     async def end(self) -> None:
         """Free the name before the answer goes out, so that the next `start` finds it free."""

@@ -22,7 +22,8 @@ class Shown(BaseModel, frozen=True):
     instruction: str
     text: str
     error: str
-    screenshot: Path
+    images: list[Path]
+    screenshot: Path | None
     marks: tuple[Mark, ...] | None
     marked: Path | None
     done: bool

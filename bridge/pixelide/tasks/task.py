@@ -1,6 +1,7 @@
 """A task folder. docs/tasks.md describes the format."""
 
 import tomllib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -59,6 +60,8 @@ class TaskFile(BaseModel, frozen=True, extra="forbid"):
     open: list[RelativePath] = Field(default=[], max_length=100)
     category: str | None = None
     toolchain: str = "python"
+    reference_image: RelativePath | None = None
+    extensions: list[RelativePath] = Field(default=[], max_length=20)
     setup: Script | None = None
     settings: dict[str, JsonValue] = {}
     grade: Annotated[dict[str, JsonValue], AfterValidator(_lower_keys)]
@@ -96,7 +99,7 @@ class Task:
             raise TaskError(f"{path} is invalid. {explain(error, TaskFile.model_fields)}") from None
         except (ValueError, RecursionError) as error:
             raise TaskError(f"{path} is not valid TOML: {error}") from None
-        for opened in spec.open:
+        for opened in [*spec.open, *filter(None, [spec.reference_image])]:
             if not spec.setup and not (folder / "workspace" / opened).is_file():
                 raise TaskError(
                     f"{path} opens {quoted(opened)}, which is not a file in {folder / 'workspace'}."
@@ -120,6 +123,10 @@ class Task:
     @cached_property
     def solution(self) -> Files:
         return self._files("solution")
+
+    @cached_property
+    def extensions(self) -> dict[str, bytes]:
+        return read_packages([self.folder / name for name in self.spec.extensions])
 
     def solution_actions(self) -> list[Action] | None:
         """The actions in solution.jsonl, if the task has one."""
@@ -145,7 +152,16 @@ class Task:
                 (name, e.kind, e.mode, sha256(e.content).hexdigest()) for name, e in sorted(files.items())
             ]
             digest.update(ascii(listing).encode())
+        for package in self.extensions.values():
+            digest.update(sha256(package).digest())
         return digest.hexdigest()
+
+
+def read_packages(paths: Iterable[Path]) -> dict[str, bytes]:
+    try:
+        return {str(path): Path(path).read_bytes() for path in paths}
+    except OSError as error:
+        raise TaskError(f"Cannot read the extension {error.filename}: {error.strerror}.") from None
 
 
 def _read_text(path: Path) -> str:

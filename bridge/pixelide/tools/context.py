@@ -8,24 +8,76 @@ from pixelide.ide.ide import Ide
 from pixelide.ide.settle import Settler
 from pixelide.models.actions import Action
 from pixelide.models.errors import ActionError
+from pixelide.models.messages import GitIsStale, IsUnsaved, ShowChanges
+from pixelide.models.options import Options
 from pixelide.models.results import Pixels
 from pixelide.models.state import Element
+from pixelide.workspace.helper import Helper
+
+MAX_OUTPUT = 16_000
 
 
 @dataclass
 class StepContext:
-    """One step's view of the IDE, and what its actions have produced so far."""
+    """One step's view of the workspace and the IDE, and what its actions have produced so far."""
 
-    ide: Ide
-    settler: Settler
-    scale: Scale
+    options: Options
+    files: Helper
+    desk: Settler | None
     marks: list[Element] | None
     """The controls that the agent was last shown, in screen pixels. A mark's id is its place here, from 1."""
+    reference_image: str | None
     output: list[str] = field(default_factory=list)
     images: list[Pixels] = field(default_factory=list)
     hit: Element | None = None
+    exit_code: int | None = None
     finished: bool = False
     answer: str | None = None
+
+    @property
+    def settler(self) -> Settler:
+        if self.desk is None:
+            raise ActionError("This action needs the IDE, and text mode has none.")
+        return self.desk
+
+    @property
+    def ide(self) -> Ide:
+        return self.settler.ide
+
+    @property
+    def scale(self) -> Scale:
+        return Scale(self.options.size, self.options.picture_size)
+
+    def say(self, text: str) -> None:
+        self.output.append(text)
+
+    @property
+    def text(self) -> str:
+        """Each piece of output on lines of its own, cut to the cap."""
+        pieces = [_capped(piece) for piece in self.output if piece]
+        return "".join([*(piece.removesuffix("\n") + "\n" for piece in pieces[:-1]), *pieces[-1:]])
+
+    async def is_unsaved(self, path: str) -> bool:
+        return self.desk is not None and await self.ide.host(IsUnsaved(path=path))
+
+    async def write(self, path: str, content: bytes) -> None:
+        if await self.is_unsaved(path):
+            raise ActionError(f"{path} has unsaved changes in its editor. Save or revert them first.")
+        await self.files.write_bytes(path, content)
+
+    async def show_changes(self) -> bool:
+        """Tell the IDE what the helper has changed on disk, if anything."""
+        if changes := self.files.take_changes():
+            await self.ide.probe(ShowChanges(changes=changes))
+            await self.ide.host(GitIsStale())
+        return bool(changes)
+
+
+def _capped(text: str) -> str:
+    if len(text) <= MAX_OUTPUT:
+        return text
+    kept = MAX_OUTPUT // 2 - 50
+    return f"{text[:kept]}\n[{len(text) - 2 * kept:,} characters cut]\n{text[-kept:]}"
 
 
 @singledispatch

@@ -7,7 +7,7 @@ from pydantic import BaseModel, JsonValue
 
 from pixelide.models.results import Grade
 
-FORMAT = 1
+FORMAT = 2
 EPISODE_FILE = "episode.json"
 STEPS_FILE = "steps.jsonl"
 FRAMES_FOLDER = "frames"
@@ -18,13 +18,16 @@ Ending = Literal["finished", "step_limit", "wrecked", "stopped"]
 
 
 class Seen(BaseModel, frozen=True):
-    """An observation with its `info`. `frame` names a picture in the frames folder."""
+    """An observation with its `info`. `frame` and `images` name pictures in the frames folder."""
 
-    frame: str
+    frame: str | None
+    show_screenshot: bool = True
+    images: list[str] = []
     text: str = ""
     error: str = ""
     marks: list[Json] | None = None
-    editor: Json
+    exit_code: int | None = None
+    editor: Json | None
     settled: bool
     recovered: bool = False
 

@@ -41,9 +41,18 @@ class Trace:
                         ) from error
 
     def frame(self, seen: Seen) -> Pixels:
-        if not re.fullmatch(r"[0-9a-f]+", seen.frame):
-            raise TraceError(f"{self.folder} names the frame {quoted(seen.frame)}, which is no frame's name.")
+        if seen.frame is None:
+            raise TraceError(f"{self.folder} was played in text mode, so it has no frames.")
+        return self._picture(seen.frame)
+
+    def images(self, seen: Seen) -> list[Pixels]:
+        """The pictures that tools returned."""
+        return [self._picture(name) for name in seen.images]
+
+    def _picture(self, name: str) -> Pixels:
+        if not re.fullmatch(r"[0-9a-f]+", name):
+            raise TraceError(f"{self.folder} names the frame {quoted(name)}, which is no frame's name.")
         try:
-            return read_frame(self.folder / FRAMES_FOLDER, seen.frame)
+            return read_frame(self.folder / FRAMES_FOLDER, name)
         except OSError as error:
-            raise TraceError(f"The frame {seen.frame} of {self.folder} is missing or damaged.") from error
+            raise TraceError(f"The frame {name} of {self.folder} is missing or damaged.") from error

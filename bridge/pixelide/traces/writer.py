@@ -45,11 +45,11 @@ class TraceWriter:
 
     def store(self, obs: Observation, info: Info) -> Seen:
         with self._writing():
-            frame = self._frames.save(obs.screenshot)
+            frame = None if obs.screenshot is None else self._frames.save(obs.screenshot)
+            images = [self._frames.save(image) for image in obs.images]
         shown = obs.model_dump(mode="json", include={"text", "error", "marks"})
-        return Seen(
-            frame=frame, **shown, **info.model_dump(mode="json", include={"editor", "settled", "recovered"})
-        )
+        known = info.model_dump(mode="json", include={"exit_code", "editor", "settled", "recovered"})
+        return Seen(frame=frame, show_screenshot=bool(obs.show_screenshot), images=images, **shown, **known)
 
     def begin(self, header: Header) -> None:
         self._header = header

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import { shortened } from "../dispatch";
-import type { Command, RunCommand } from "../protocol";
+import type { AskCommand, Command, RunCommand } from "../protocol";
 
 interface PaletteEntry {
   command: string;
@@ -25,6 +25,14 @@ export async function runCommand(call: RunCommand): Promise<null> {
   // A command that opens a picker does not finish until someone answers it.
   await Promise.race([finished, sleep(250)]);
   return null;
+}
+
+export async function askCommand({ command, arguments: rest, seconds }: AskCommand): Promise<unknown> {
+  const late = sleep(seconds * 1000).then(() =>
+    Promise.reject(new Error(`${command} took over ${seconds} s.`)),
+  );
+  const result = await Promise.race([vscode.commands.executeCommand(command, ...rest), late]);
+  return JSON.parse(JSON.stringify(result ?? null));
 }
 
 export async function openFiles(paths: string[]): Promise<null> {

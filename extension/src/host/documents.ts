@@ -1,3 +1,4 @@
+import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import * as vscode from "vscode";
 import { MAX_TEXT, shortened } from "../dispatch";
@@ -18,6 +19,13 @@ export function uriOf(path: string): vscode.Uri {
 /** Whether this is a file or draft, and not an output channel or an input box. */
 export function isUsers(document: vscode.TextDocument): boolean {
   return ["file", "untitled", "vscode-userdata"].includes(document.uri.scheme);
+}
+
+export function isUnsaved(path: string): boolean {
+  const real = ({ path }: vscode.Uri) => (existsSync(path) ? realpathSync(path) : path);
+  return vscode.workspace.textDocuments.some(
+    ({ isDirty, uri }) => isDirty && real(uri) === real(uriOf(path)),
+  );
 }
 
 export function documents(): Documents {

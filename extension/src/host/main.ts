@@ -3,8 +3,8 @@ import * as vscode from "vscode";
 import WebSocket from "ws";
 import { answer, type Handlers } from "../dispatch";
 import type { HostMethods, Protocol, Request } from "../protocol";
-import { listCommands, openFiles, runCommand } from "./commands";
-import { documents, typingIsLiteral } from "./documents";
+import { askCommand, listCommands, openFiles, runCommand } from "./commands";
+import { documents, isUnsaved, typingIsLiteral } from "./documents";
 import { watchEvents } from "./events";
 import { startLanguage } from "./language";
 import { startRunning } from "./running";
@@ -23,7 +23,10 @@ export function activate(context: vscode.ExtensionContext): void {
     open: ({ paths }) => openFiles(paths),
     commands: listCommands,
     run_command: runCommand,
+    is_unsaved: ({ path }) => isUnsaved(path),
+    git_is_stale: () => work.noteFilesChanged(),
     use_tool: ({ action }) => useTool(tools, action),
+    ask_command: askCommand,
     typing_is_literal: typingIsLiteral,
     literal_tab: ({ on }) =>
       vscode.commands.executeCommand("setContext", "pixelide.literalTab", on).then(() => null),

@@ -27,7 +27,7 @@ class HostWork implements vscode.Disposable {
 
   constructor() {
     const { window, workspace } = vscode;
-    const changed = () => (this.filesChanged = true);
+    const changed = () => this.noteFilesChanged();
     this.subscriptions = [
       window.onDidOpenTerminal((terminal) => {
         const { creationOptions: options, shellIntegration } = terminal;
@@ -75,6 +75,11 @@ class HostWork implements vscode.Disposable {
     const unfinished = [...new Set(this.pending.values())];
     this.pending.clear();
     return unfinished;
+  }
+
+  noteFilesChanged(): null {
+    this.filesChanged = true;
+    return null;
   }
 
   follow<Result>(label: string, promise: Promise<Result>): Promise<Result> {

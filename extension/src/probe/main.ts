@@ -13,6 +13,7 @@ import { awaitReceipt, hearForeignInput, listenForInput, relayInput } from "./re
 import { instrumentSockets } from "./remote";
 import { awaitRest, watchChanges, watchLeaving } from "./rest";
 import { work } from "./work";
+import { forbid, showChanges, workbenchHooks } from "./workbench";
 
 declare global {
   interface Window {
@@ -31,6 +32,8 @@ const handlers: Handlers<ProbeMethods> = {
     if (!rest.busy.length) renewBudget();
     return rest;
   },
+  show_changes: showChanges,
+  forbid,
   activity: () => work.activity,
   look,
   focus,
@@ -59,7 +62,7 @@ function workbenchProbe(top: Window): Window["__pixelide"] {
 
 const top = window.top ?? window;
 if (window === top) {
-  window.__pixelide = { answer: (request) => answer(handlers, request), adopt };
+  window.__pixelide = { answer: (request) => answer(handlers, request), adopt, ...workbenchHooks };
   if (isSecureContext) adopt(window);
   instrumentSockets();
   instrumentScripts();

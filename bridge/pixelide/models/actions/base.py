@@ -1,11 +1,13 @@
 """What an action is, its kinds, and the table of all of them."""
 
 from collections.abc import Mapping, Sequence
+from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, Field, ValidationError
 
-from pixelide.models.errors import ActionError, explain, unknown
+from pixelide.models.errors import ActionError, UsageError, explain, unknown
 
 WorkPath = Annotated[
     str,
@@ -26,6 +28,9 @@ class Action(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
         name = cls.model_fields["type"]
         if not name.is_required():
+            earlier = Action.registry.get(name.default)
+            if earlier and not (issubclass(earlier, CustomAction) and issubclass(cls, CustomAction)):
+                raise UsageError(f"{name.default!r} is the name of a built-in action. Choose another `type`.")
             Action.registry[name.default] = cls
 
 
@@ -51,6 +56,24 @@ class IdeAction(AssistedAction, frozen=True):
     def seconds(self) -> float:
         """How long the extension may take."""
         return 120
+
+
+class CustomAction(Action, frozen=True):
+    """A user's own. No mode has it until `tools` adds it."""
+
+    extensions: ClassVar[Sequence[Path]] = ()
+    """.vsix files to install in the IDE wherever it is switched on."""
+
+
+def find_action(name: str) -> type[Action] | None:
+    """The action of that name, which an installed package may offer as an entry point."""
+    if name not in Action.registry:
+        for entry in entry_points(group="pixelide.tools", name=name):
+            try:
+                entry.load()
+            except Exception as error:
+                raise UsageError(f"The tool {name!r} did not load from {entry.value}: {error!r}.") from error
+    return Action.registry.get(name)
 
 
 ActionLike = Action | Mapping[str, Any] | str

@@ -1,0 +1,32 @@
+"""The IDE's features that can be turned off for the mouse and keyboard too."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Feature:
+    """Its actions go with it, and so do their commands. `providers` are calls by which extensions offer it."""
+
+    actions: tuple[str, ...] = ()
+    providers: tuple[str, ...] = ()
+    commands: tuple[str, ...] = ()
+
+
+FEATURES = {
+    "completion": Feature(providers=("$registerCompletionsProvider",), commands=("*triggerSuggest",)),
+    "diagnostics": Feature(("diagnostics",), ("$changeMany",)),
+    "hover": Feature(("hover",), ("$registerHoverProvider",)),
+    "definition": Feature(("definition",), ("$registerDefinitionSupport", "$registerDeclarationSupport")),
+    "references": Feature(("references",), ("$registerReferenceSupport",)),
+    "outline": Feature(("outline",)),
+    "search": Feature(("search",)),
+    "rename": Feature(("rename",), ("$registerRenameSupport",)),
+    "extract": Feature(("extract",)),
+    "move_to_file": Feature(("move_to_file",)),
+    "format": Feature(("format",), ("$register*FormattingSupport",)),
+    "quick_fix": Feature(("quick_fix",)),
+    "preview": Feature(("preview",)),
+    "debug": Feature(("debug",)),
+    "profile": Feature(("profile",)),
+    "sql": Feature(("sql_schema", "sql_query")),
+}

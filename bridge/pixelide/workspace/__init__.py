@@ -1,0 +1,1 @@
+"""The workspace's files and shell, with or without an IDE."""

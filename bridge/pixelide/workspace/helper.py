@@ -1,0 +1,90 @@
+"""The bridge's end of extension/python/workspace, which runs in the sandbox."""
+
+import asyncio
+import json
+from typing import Any, Literal
+
+from pydantic import Field
+
+from pixelide.models.errors import ActionError, quoted
+from pixelide.models.state import FileChange, Name, Report
+from pixelide.runtime import conda, extension
+from pixelide.sandbox.base import WORK_ROOT, Process, Sandbox
+
+MAX_FILE_BYTES = 64 * 2**20
+_PATIENCE = 30
+
+
+class _Answer(Report, frozen=True):
+    size: int = Field(ge=0, le=MAX_FILE_BYTES)
+    changes: list[FileChange] = Field(max_length=5000)
+    error: Name | None = None
+    folder: bool = False
+    exit_code: int | None = None
+
+
+class Helper:
+    """Every failure is an `ActionError`: the agent can end or confuse the helper, and then gets a new one."""
+
+    _process: Process
+
+    def __init__(self, sandbox: Sandbox, *, watch: bool) -> None:
+        self.sandbox = sandbox
+        self._watch = watch
+        self._changes: list[FileChange] = []
+        self._started = False
+
+    async def start(self) -> None:
+        # Under another name, so that `pkill -f python` spares it.
+        programs = f"{conda.mount_point('devtools')}/bin"
+        script = f'cd {WORK_ROOT}; exec -a {programs}/helper {programs}/python -IS "$0" "$1"'
+        arguments = [f"{extension.HELPERS}/workspace", "--watch" if self._watch else ""]
+        self._process = await self.sandbox.spawn(["bash", "-c", script, *arguments])
+        self._started = True
+
+    async def _ask(
+        self, method: Literal["read", "write", "bash"], payload: bytes = b"", **fields: Any
+    ) -> tuple[_Answer, bytes]:
+        if not (self._started and self._process.running):
+            await self.start()
+        process = self._process
+        request = json.dumps({"method": method, "size": len(payload), **fields})
+        process.stdin.write(request.encode() + b"\n" + payload)
+        try:
+            async with asyncio.timeout(_PATIENCE + fields.get("timeout", 0)):
+                answer = _Answer.model_validate_json(await process.stdout.readline())
+                content = await process.stdout.readexactly(answer.size)
+        except (TimeoutError, ValueError, EOFError):
+            await process.kill()
+            raise ActionError(
+                "The shell was killed or stopped during this action. The next has a new one, "
+                f"in {WORK_ROOT} and without your variables."
+            ) from None
+        self._changes += answer.changes
+        if answer.error:
+            subject = f"{method} {quoted(fields['path'], 200)}" if "path" in fields else "run the command"
+            raise ActionError(f"Cannot {subject}: {answer.error}.")
+        return answer, content
+
+    async def read(self, path: str) -> bytes | list[str]:
+        """A file's bytes, or a folder's names."""
+        answer, content = await self._ask("read", path=path, limit=MAX_FILE_BYTES)
+        return content.decode(errors="backslashreplace").split("\n") if answer.folder else content
+
+    async def read_bytes(self, path: str) -> bytes:
+        content = await self.read(path)
+        if isinstance(content, list):
+            raise ActionError(f"{quoted(path, 200)} is a folder. Give a file.")
+        return content
+
+    async def write_bytes(self, path: str, content: bytes) -> None:
+        await self._ask("write", content, path=path)
+
+    async def bash(self, command: str, timeout: float, *, restart: bool = False) -> tuple[int | None, bytes]:
+        """The exit status, or None if time ran out, and the two ends of the output."""
+        answer, output = await self._ask("bash", command.encode(), timeout=timeout, restart=restart)
+        return answer.exit_code, output
+
+    def take_changes(self) -> list[FileChange]:
+        changes, self._changes = self._changes, []
+        return changes

@@ -1,0 +1,49 @@
+"""Answers requests on the standard streams. A message is a line of JSON, then `size` bytes."""
+
+import json
+import select
+import sys
+from pathlib import Path
+from typing import Any
+
+sys.path[0] = str(Path(__file__).parents[1])
+
+from workspace import files
+from workspace.changes import Changes
+from workspace.shell import Shell
+
+
+def _answer(request: dict[str, Any], payload: bytes, shell: Shell) -> tuple[dict[str, Any], bytes]:
+    try:
+        match request["method"]:
+            case "read":
+                return files.read(request["path"], request["limit"])
+            case "write":
+                return files.write(request["path"], payload), b""
+            case _:
+                return shell.run(payload, request["timeout"], restart=request["restart"])
+    except OSError as error:
+        return {"error": error.strerror or str(error)}, b""
+
+
+def main() -> None:
+    # So that `pkill python`, aimed at the agent's own programs, spares the shell.
+    Path("/proc/self/comm").write_text("pixelide")
+    requests, answers = sys.stdin.buffer, sys.stdout.buffer
+    shell = Shell()
+    changes = Changes(".") if "--watch" in sys.argv else None
+    while True:
+        while requests not in select.select([requests, shell.output], [], [])[0]:
+            shell.output.collect()
+        if not (line := requests.readline()):
+            return
+        request = json.loads(line)
+        if changes:
+            changes.take()  # The IDE's own watcher reports what happened between actions.
+        answer, payload = _answer(request, requests.read(request["size"]), shell)
+        answer |= {"size": len(payload), "changes": changes.take() if changes else []}
+        answers.write(json.dumps(answer).encode() + b"\n" + payload)
+        answers.flush()
+
+
+main()

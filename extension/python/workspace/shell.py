@@ -1,0 +1,114 @@
+"""One Bash that lasts. If a command ends it, the next has a new one with the same folder and variables."""
+
+import os
+import select
+import signal
+import string
+import subprocess
+import time
+from contextlib import suppress
+from typing import Any
+
+from workspace import processes
+from workspace.output import Output
+
+_ENVIRONMENT = {"TERM": "dumb", "PAGER": "cat", "GIT_PAGER": "cat", "PYTHONUNBUFFERED": "1"}
+_BASHS_OWN = (
+    "BASH*|__pixelide*|_|COMP_*|DIRSTACK|EPOCH*|EUID|FUNCNAME|GROUPS|HISTCMD|LINENO|PIPESTATUS|PPID|PWD"
+    "|RANDOM|SECONDS|SHELLOPTS|SHLVL|SRANDOM|UID"
+)
+_ALL_VARIABLES = " ".join(f'"${{!{letter}@}}"' for letter in f"{string.ascii_letters}_")
+# One line, so that Bash's messages count lines from the start of the agent's command.
+_LOOP = f"""
+__pixelide_save() {{
+  local __pixelide_name;
+  for __pixelide_name in {_ALL_VARIABLES}; do
+    case $__pixelide_name in {_BASHS_OWN}) ;; *) builtin declare -p "$__pixelide_name";; esac;
+  done;
+  builtin declare -f; builtin alias -p; builtin umask -p; builtin printf 'builtin cd %q\\n' "$PWD";
+}} >|STATE;
+shopt -s expand_aliases;
+source STATE &>/dev/null;
+trap '{{ __pixelide_save || :; }} 2>/dev/null' EXIT;
+while {{
+  __pixelide_status=$?;
+  [[ ! -v __pixelide_command ]] || {{ __pixelide_save || :; builtin echo "$__pixelide_status" >&STATUSES; }};
+  IFS= TMOUT= builtin read -r -d '' -u COMMANDS __pixelide_command;
+}} 2>/dev/null; do builtin eval -- "$__pixelide_command" COMMANDS<&- STATUSES>&-; done
+""".replace("\n", " ")
+_GRACE = 1
+
+
+class _Bash:
+    def __init__(self, state: int, output: Output) -> None:
+        commands, self.commands = os.pipe()
+        self.statuses, statuses = os.pipe()
+        names = {"STATE": f"/proc/{os.getpid()}/fd/{state}", "COMMANDS": commands, "STATUSES": statuses}
+        loop = _LOOP
+        for name, value in names.items():
+            loop = loop.replace(name, str(value))
+        self.process = subprocess.Popen(
+            ["/bin/bash", "-c", loop, "bash"],
+            stdin=subprocess.DEVNULL,
+            stdout=output.writing,
+            stderr=output.writing,
+            pass_fds=(commands, statuses),
+            env={} if os.fstat(state).st_size else {**os.environ, **_ENVIRONMENT},
+            start_new_session=True,
+        )
+        self.ended = os.pidfd_open(self.process.pid)
+        # Held open, so that a shell which has just died breaks no pipe.
+        self._far_ends = (commands, statuses)
+
+    def stop(self, after: int) -> None:
+        """End the shell with what it has started since process `after`."""
+        frozen = processes.freeze(self.process.pid, after)
+        self.process.terminate()  # It saves its state as it goes.
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(_GRACE)
+        self.process.kill()
+        processes.send(frozen | processes.freeze(self.process.pid, after), signal.SIGKILL)
+
+    def close(self) -> int:
+        status = self.process.wait()
+        for descriptor in (self.commands, self.statuses, self.ended, *self._far_ends):
+            os.close(descriptor)
+        return status if status >= 0 else 128 - status
+
+
+class Shell:
+    def __init__(self) -> None:
+        self.output = Output()
+        self._state = os.memfd_create("state")
+        self._bash = _Bash(self._state, self.output)
+
+    def _renew(self) -> int:
+        """Returns the old shell's exit status."""
+        status = self._bash.close()
+        self._bash = _Bash(self._state, self.output)
+        return status
+
+    def run(self, command: bytes, timeout: float, *, restart: bool) -> tuple[dict[str, Any], bytes]:
+        if restart:
+            self._bash.stop(self._bash.process.pid)
+            os.ftruncate(self._state, 0)
+        if restart or self._bash.process.poll() is not None:
+            self._renew()
+        bash, before = self._bash, processes.last_pid()
+        deadline = time.monotonic() + timeout
+        unsent = command + b"\0"
+        while (left := deadline - time.monotonic()) > 0:
+            sources: list[int] = [self.output.fileno(), bash.statuses, bash.ended]
+            ready, writable, _ = select.select(sources, [bash.commands] if unsent else [], [], left)
+            if writable:
+                unsent = unsent[os.write(bash.commands, unsent[: select.PIPE_BUF]) :]
+            if bash.statuses in ready:
+                return {"exit_code": int(os.read(bash.statuses, 16))}, self.output.take()
+            if bash.ended in ready:
+                return {"exit_code": self._renew()}, self.output.take()
+            self.output.collect()
+        output = self.output.take()
+        bash.stop(before)
+        self._renew()
+        self.output.take()
+        return {"exit_code": None}, output

@@ -1,0 +1,38 @@
+/** The other end of the patches to the workbench in images/runtime.toml. */
+import type { Forbid, ShowChanges } from "../protocol";
+
+const CHANGE_TYPES = { updated: 0, added: 1, deleted: 2 };
+
+let reportChanges: (changes: unknown[]) => void = () => undefined;
+let switchedOff = matcher([]);
+let forbidden = matcher([]);
+let refused: string[] = [];
+
+/** In a pattern, * stands for any text. */
+function matcher(patterns: string[]): (name: string) => boolean {
+  const each = patterns.map((pattern) => pattern.replace(/[^\w*]/g, "\\$&").replaceAll("*", ".*"));
+  const any = new RegExp(`^(${each.join("|")})$`);
+  return (name) => patterns.length > 0 && any.test(name);
+}
+
+export const workbenchHooks = {
+  switchOff: (patterns: string[]) => void (switchedOff = matcher(patterns)),
+  onFiles: (report: typeof reportChanges) => void (reportChanges = report),
+  drops: (method: string) => switchedOff(method),
+  refuses(command: string): boolean {
+    if (forbidden(command)) refused.push(command);
+    return forbidden(command) || switchedOff(command);
+  },
+};
+
+export function forbid({ patterns }: Forbid): string[] {
+  const before = refused.slice(0, 100);
+  [forbidden, refused] = [matcher(patterns), []];
+  return before;
+}
+
+export function showChanges({ changes }: ShowChanges): null {
+  const place = { scheme: "vscode-remote", authority: location.host };
+  reportChanges(changes.map(([path, kind]) => ({ resource: { ...place, path }, type: CHANGE_TYPES[kind] })));
+  return null;
+}
