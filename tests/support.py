@@ -96,7 +96,7 @@ class Driver:
         return self.obs["error"]
 
     def do(self, *actions):
-        assert self.attempt(*actions) == ""
+        assert not self.attempt(*actions), self.obs["error"]
         return self.editor
 
     def said(self, type, **fields):

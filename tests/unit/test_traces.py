@@ -55,6 +55,19 @@ def test_a_later_format_and_a_frame_outside_the_trace_are_refused(folder):
     trace = pixelide.Trace(folder)
     with pytest.raises(pixelide.Error, match="no frame's name"):
         trace.frame(trace.episode.first.model_copy(update={"frame": "../../picture"}))
-    (folder / "episode.json").write_text(json.dumps({"format": 2}))
+    (folder / "episode.json").write_text(json.dumps({"format": 3}))
     with pytest.raises(pixelide.Error, match="Upgrade"):
         pixelide.Trace(folder)
+
+
+def test_format_1_still_opens_whole(folder):
+    frame = pixelide.Trace(folder).episode.first.frame
+    seen = {"frame": frame, "text": "x:1 y:2", "error": "", "marks": None, "editor": {"path": "a"}}
+    seen |= {"settled": True, "recovered": False}
+    header = {"format": 1, "task": "t", "task_hash": "", "instruction": "", "seed": 0, "options": {}}
+    header |= {"versions": {}, "started": "2027-01-01T00:00:00+00:00", "first": seen}
+    (folder / "episode.json").write_text(json.dumps(header))
+    trace = pixelide.Trace(folder)
+    first = trace.episode.first
+    assert first.model_dump() == {**seen, "show_screenshot": True, "images": [], "exit_code": None}
+    assert np.array_equal(trace.frame(first), FRAME)

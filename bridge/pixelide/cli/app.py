@@ -14,7 +14,16 @@ from pixelide.models.errors import Error
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in (machine.setup, machine.doctor, runs.demo, runs.run, shell.start, shell.step, shell.stop, actions.actions):
+for command in (
+    machine.setup,
+    machine.doctor,
+    runs.demo,
+    runs.run,
+    shell.start,
+    shell.step,
+    shell.stop,
+    actions.actions,
+):
     # An unquoted `step xdotool type --delay 0 a` has flags that are not ours.
     app.command(context_settings={"ignore_unknown_options": command is shell.step})(command)
 

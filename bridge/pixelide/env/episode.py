@@ -111,7 +111,8 @@ class Episode:
             self._cleanup.push_async_callback(asyncio.to_thread, self._recording.close)
         outcome = self._outcome(self._context(), "", [])
         if self._recording:
-            self._recording.start(outcome, options, seed, labels, self._screen and self.ide.browser.version)
+            browser = self.ide.browser.version if self._screen else None
+            self._recording.start(outcome, options, seed, labels, browser)
         return outcome
 
     def _context(self) -> StepContext:

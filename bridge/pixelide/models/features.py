@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Feature:
-    """Its actions go with it, and so do their commands. `providers` are calls by which extensions offer it."""
+    """Its actions and their commands go with it. `providers` are calls by which extensions offer it."""
 
     actions: tuple[str, ...] = ()
     providers: tuple[str, ...] = ()

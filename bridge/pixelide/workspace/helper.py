@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from pixelide.models.errors import ActionError, quoted
+from pixelide.models.errors import ActionError, SandboxError, quoted
 from pixelide.models.state import FileChange, Name, Report
 from pixelide.runtime import conda, extension
 from pixelide.sandbox.base import WORK_ROOT, Process, Sandbox
@@ -24,7 +24,7 @@ class _Answer(Report, frozen=True):
 
 
 class Helper:
-    """Every failure is an `ActionError`: the agent can end or confuse the helper, and then gets a new one."""
+    """The agent can end or confuse the helper. That is an `ActionError`, and then it gets a new one."""
 
     _process: Process
 
@@ -41,6 +41,9 @@ class Helper:
         arguments = [f"{extension.HELPERS}/workspace", "--watch" if self._watch else ""]
         self._process = await self.sandbox.spawn(["bash", "-c", script, *arguments])
         self._started = True
+        if not await self._process.stdout.readline():
+            await self._process.wait()
+            raise SandboxError(f"The file and shell helper did not start: {self._process.stderr[-600:]}")
 
     async def _ask(
         self, method: Literal["read", "write", "bash"], payload: bytes = b"", **fields: Any

@@ -1,5 +1,6 @@
 """Answers requests on the standard streams. A message is a line of JSON, then `size` bytes."""
 
+# ruff: noqa: E402
 import json
 import select
 import sys
@@ -32,6 +33,7 @@ def main() -> None:
     requests, answers = sys.stdin.buffer, sys.stdout.buffer
     shell = Shell()
     changes = Changes(".") if "--watch" in sys.argv else None
+    print("ready", flush=True)
     while True:
         while requests not in select.select([requests, shell.output], [], [])[0]:
             shell.output.collect()

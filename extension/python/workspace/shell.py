@@ -56,7 +56,6 @@ class _Bash:
             env={} if os.fstat(state).st_size else {**os.environ, **_ENVIRONMENT},
             start_new_session=True,
         )
-        self.ended = os.pidfd_open(self.process.pid)
         # Held open, so that a shell which has just died breaks no pipe.
         self._far_ends = (commands, statuses)
 
@@ -71,7 +70,7 @@ class _Bash:
 
     def close(self) -> int:
         status = self.process.wait()
-        for descriptor in (self.commands, self.statuses, self.ended, *self._far_ends):
+        for descriptor in (self.commands, self.statuses, *self._far_ends):
             os.close(descriptor)
         return status if status >= 0 else 128 - status
 
@@ -79,7 +78,10 @@ class _Bash:
 class Shell:
     def __init__(self) -> None:
         self.output = Output()
-        self._state = os.memfd_create("state")
+        self._state = os.open("/dev/shm", os.O_TMPFILE | os.O_RDWR, 0o600)
+        self._child_ended, wake = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
         self._bash = _Bash(self._state, self.output)
 
     def _renew(self) -> int:
@@ -98,13 +100,17 @@ class Shell:
         deadline = time.monotonic() + timeout
         unsent = command + b"\0"
         while (left := deadline - time.monotonic()) > 0:
-            sources: list[int] = [self.output.fileno(), bash.statuses, bash.ended]
+            sources: list[int] = [self.output.fileno(), bash.statuses, self._child_ended]
             ready, writable, _ = select.select(sources, [bash.commands] if unsent else [], [], left)
             if writable:
                 unsent = unsent[os.write(bash.commands, unsent[: select.PIPE_BUF]) :]
             if bash.statuses in ready:
                 return {"exit_code": int(os.read(bash.statuses, 16))}, self.output.take()
-            if bash.ended in ready:
+            if (
+                self._child_ended in ready
+                and os.read(self._child_ended, 4096)
+                and bash.process.poll() is not None
+            ):
                 return {"exit_code": self._renew()}, self.output.take()
             self.output.collect()
         output = self.output.take()

@@ -10,7 +10,7 @@ _MAX_TEXT = 10_000_000
 
 
 class Read(FileAction, frozen=True):
-    """Show a text file with line numbers, an image, or a folder's names. Long text stops at 15,000 characters."""
+    """Show a text file with line numbers (up to 15,000 characters), an image, or a folder's names."""
 
     type: Literal["read"] = "read"
     path: WorkPath
@@ -51,7 +51,7 @@ class Insert(FileAction, frozen=True):
 
 
 class Bash(FileAction, frozen=True):
-    """Run a command in one lasting shell, which has no input. Long output keeps its first and last 7,000 bytes."""
+    """Run a command in one lasting shell, with no input. Output keeps its first and last 7,000 bytes."""
 
     palette_commands = (
         "workbench.action.terminal.*",
