@@ -1,0 +1,26 @@
+import { spawn } from "node:child_process";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import * as vscode from "vscode";
+import { uriOf } from "../documents";
+
+/** The lines that VS Code's ripgrep prints, over the files that the Search view covers. */
+export async function* ripgrep(...options: string[]): AsyncGenerator<string> {
+  const program = join(vscode.env.appRoot, "node_modules/@vscode/ripgrep/bin/rg");
+  const scope = ["--hidden", "--no-require-git", "--no-config", "--glob=!.git", "--glob=!node_modules"];
+  const child = spawn(program, [...options, ...scope, "--no-messages", "--crlf", "--sort=path", "."], {
+    cwd: uriOf(".").fsPath,
+    stdio: ["ignore", "pipe", "pipe"],
+  });
+  let complaint = "";
+  child.stderr.on("data", (data: Buffer) => (complaint += data.toString()));
+  child.on("error", (error) => (complaint += error.message));
+  const closed = new Promise((resolve) => child.on("close", resolve));
+  try {
+    yield* createInterface({ input: child.stdout, crlfDelay: Infinity });
+    await closed;
+    if (complaint) throw new Error(`The search failed. Check the query and the glob. ${complaint.trim()}`);
+  } finally {
+    child.kill();
+  }
+}

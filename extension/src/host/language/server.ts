@@ -1,0 +1,115 @@
+/** One language server that speaks LSP, and its client. */
+import * as vscode from "vscode";
+import type { LanguageClient, Middleware } from "vscode-languageclient/node";
+import { during } from "../work";
+import { Activity } from "./activity";
+
+export interface ServerSpec {
+  languages: string[];
+  command: string[];
+  initialization_options?: unknown;
+}
+
+export class Server {
+  readonly label: string;
+  private readonly activity: Activity;
+  /** Why a method's last request failed. VS Code would turn that into an empty answer. */
+  private readonly failures = new Map<string, Error>();
+  private starting?: Promise<LanguageClient>;
+  private client?: LanguageClient;
+
+  constructor(readonly spec: ServerSpec) {
+    this.label = `the ${spec.languages.join("/")} language server`;
+    this.activity = new Activity(this.label);
+  }
+
+  start(): Promise<LanguageClient> {
+    return (this.starting ??= during(this.label, this.launch()));
+  }
+
+  /** The client, once the server runs and has caught up. A server that has died is started again. */
+  async ready(): Promise<LanguageClient> {
+    try {
+      await (await this.start()).start();
+    } catch (error) {
+      this.starting = undefined;
+      const command = this.spec.command.join(" ");
+      throw new Error(`Could not start ${this.label} (${command}): ${String(error)}. Use the file actions.`);
+    }
+    await this.activity.idle();
+    return this.start();
+  }
+
+  /** Bring the problems shown up to date: a change in one file may cause them in another. */
+  async checkAgain(document: vscode.TextDocument): Promise<void> {
+    const client = await this.ready();
+    client.getFeature("textDocument/diagnostic").getProvider(document)?.onDidChangeDiagnosticsEmitter.fire();
+    await this.activity.idle();
+    this.requireAnswer("textDocument/diagnostic");
+  }
+
+  requireAnswer(method: string): void {
+    const failure = this.failures.get(method);
+    if (failure) throw new Error(`A request to ${this.label} failed: ${failure.message}`);
+  }
+
+  dispose(): void {
+    this.client?.dispose().catch(() => undefined);
+  }
+
+  private async launch(): Promise<LanguageClient> {
+    // Loaded here, since an episode without source code never needs it.
+    const { LanguageClient, RevealOutputChannelOn, State } = await import("vscode-languageclient/node");
+    const { languages, command, initialization_options } = this.spec;
+    const client = new LanguageClient(
+      `pixelide.${languages.join("-")}`,
+      `Language server (${languages.join(", ")})`,
+      { command: command[0]!, args: command.slice(1) },
+      {
+        documentSelector: languages.map((language) => ({ language, scheme: "file" })),
+        initializationOptions: initialization_options ?? undefined,
+        revealOutputChannelOn: RevealOutputChannelOn.Never,
+        middleware: this.middleware(),
+        connectionOptions: {
+          messageStrategy: {
+            handleMessage: (message, next) => {
+              this.activity.received(message);
+              return next(message);
+            },
+          },
+        },
+      },
+    );
+    this.client = client;
+    client.onDidChangeState(({ newState }) => newState === State.Stopped && this.activity.forget());
+    await client.start();
+    return client;
+  }
+
+  private middleware(): Middleware {
+    const changed = (document: vscode.TextDocument) => {
+      const pulls = this.client?.initializeResult?.capabilities.diagnosticProvider;
+      if (!pulls) this.activity.expectReport(document);
+    };
+    return {
+      sendRequest: (type, params, token, next) => {
+        const method = typeof type === "string" ? type : type.method;
+        const answer = next(type, params, token);
+        answer.then(
+          () => this.failures.delete(method),
+          (error: Error) => token?.isCancellationRequested || this.failures.set(method, error),
+        );
+        // A server may hold this one open for ever.
+        return method === "workspace/diagnostic" ? answer : this.activity.request(answer);
+      },
+      didOpen: (document, next) => (changed(document), next(document)),
+      didChange: (event, next) => (changed(event.document), next(event)),
+      didClose: (document, next) => (this.activity.closed(document), next(document)),
+      workspace: {
+        // At once: the library would hold it for 250 ms, which every step that saves would wait out.
+        didChangeWatchedFile: async (change) =>
+          this.client?.sendNotification("workspace/didChangeWatchedFiles", { changes: [change] }),
+      },
+    };
+  }
+}

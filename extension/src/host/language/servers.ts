@@ -1,0 +1,23 @@
+/** Which server serves which language. Each starts when a file of its language first opens. */
+import * as vscode from "vscode";
+import { helper, OWN_PYTHON } from "../places";
+import { Server, type ServerSpec } from "./server";
+
+/** From images/runtime.toml. */
+declare const TOOLCHAIN_SERVERS: Record<string, ServerSpec[]>;
+
+const servers = [
+  ...(TOOLCHAIN_SERVERS[process.env.PIXELIDE_TOOLCHAIN ?? ""] ?? []),
+  { languages: ["python"], command: [OWN_PYTHON, "-I", helper("language_server")] },
+].map((spec) => new Server(spec));
+
+export function serverOf({ languageId, uri }: vscode.TextDocument): Server | undefined {
+  return uri.scheme === "file" ? servers.find(({ spec }) => spec.languages.includes(languageId)) : undefined;
+}
+
+export function startServersOnDemand(): vscode.Disposable[] {
+  // The client tells the person of a failure, and an action that needs the server tries again.
+  const start = (document: vscode.TextDocument) => void serverOf(document)?.start().catch(() => undefined);
+  vscode.workspace.textDocuments.forEach(start);
+  return [vscode.workspace.onDidOpenTextDocument(start), ...servers];
+}
