@@ -13,7 +13,11 @@ Identifier = Annotated[str, Field(max_length=200, pattern=r"^[\p{L}\p{Nl}_$#][\w
 class ShowTree(IdeAction, frozen=True):
     """List a folder's files and subfolders, in up to 500 lines."""
 
-    palette_commands = ("workbench.view.explorer", "workbench.files.action.focusFilesExplorer", "revealInExplorer")
+    palette_commands = (
+        "workbench.view.explorer",
+        "workbench.files.action.focusFilesExplorer",
+        "revealInExplorer",
+    )
 
     type: Literal["tree"] = "tree"
     path: WorkPath = "."
@@ -129,7 +133,7 @@ class RenameSymbol(SymbolAction, frozen=True):
 
 
 class Extract(IdeAction, frozen=True):
-    """Turn lines or an expression into a new function or variable, and save. Python, TypeScript, JavaScript."""
+    """Make Python, TypeScript or JavaScript lines or an expression a new function or variable, and save."""
 
     palette_commands = ("pixelide.extract.*", "editor.action.refactor")
 
