@@ -36,7 +36,9 @@ def test_typescript_actions_need_no_project_file_and_see_what_a_shell_wrote(ide)
     ask(vscode, "extract", path="price.ts", kind="function", name="double", line=2, expression="a * 2")
     assert "    const twice = double(a);\n    return twice + b;\n" in on_disk(vscode)["price.ts"]
     assert "\nfunction double(a: number) {\n    return a * 2;\n}" in on_disk(vscode)["price.ts"]
-    assert "only in Python" in refusal(vscode, "move_to_file", path="price.ts", symbol="total", destination="b.ts")
+    assert "only in Python" in refusal(
+        vscode, "move_to_file", path="price.ts", symbol="total", destination="b.ts"
+    )
 
     vscode.shell("echo 'export const   n =ordr.total;' >>use.ts")
     assert "use.ts:4:19: error: Cannot find name 'ordr'" in ask(vscode, "diagnostics", path="use.ts")
@@ -48,7 +50,12 @@ def test_typescript_actions_need_no_project_file_and_see_what_a_shell_wrote(ide)
 
 
 def test_tree_search_and_open_need_no_server_and_the_others_say_that_they_do(ide):
-    files = {"notes.txt": "one\nTwo (2)\n", "src/deep/a.txt": "two\n" * 150, "src/b.md": "# two\n", "data.json": '{"a": }'}
+    files = {
+        "notes.txt": "one\nTwo (2)\n",
+        "src/deep/a.txt": "two\n" * 150,
+        "src/b.md": "# two\n",
+        "data.json": '{"a": }',
+    }
     vscode = ide({**files, ".gitignore": "*.log\n", "x.log": "two\n"}, mode="assisted")
     assert ask(vscode, "tree", path="src") == "deep/\n  a.txt\nb.md"
     assert ask(vscode, "tree", depth=1) == "src/ …\n.gitignore\ndata.json\nnotes.txt\nx.log"

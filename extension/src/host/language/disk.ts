@@ -58,7 +58,9 @@ export async function reloaded(document: vscode.TextDocument): Promise<void> {
   const lines = (whole: string) => whole.replace(/\r\n?/g, "\n");
   const current = () => document.isDirty || document.isClosed || lines(document.getText()) === lines(text);
   if (!(await until(vscode.workspace.onDidChangeTextDocument, current, RELOAD_MS))) {
-    throw new Error(`${pathOf(uri)} changed on disk and its editor has not followed. Close it and try again.`);
+    throw new Error(
+      `${pathOf(uri)} changed on disk and its editor has not followed. Close it and try again.`,
+    );
   }
   matched.set(document, state());
 }

@@ -8,7 +8,9 @@ const MAX_FILES = 200;
 
 export async function applyEdit(edit: vscode.WorkspaceEdit): Promise<void> {
   if (!(await vscode.workspace.applyEdit(edit))) {
-    throw new Error("The edit could not be applied. A file may be read-only or have just changed. Try again.");
+    throw new Error(
+      "The edit could not be applied. A file may be read-only or have just changed. Try again.",
+    );
   }
 }
 
@@ -42,8 +44,12 @@ export async function savingChanges(work: () => Promise<void>): Promise<string> 
 async function save(documents: vscode.TextDocument[]): Promise<void> {
   // Saving gives false also when auto-save came first, so the document is asked.
   await Promise.allSettled(documents.map((document) => document.save()));
-  const unsaved = documents.filter(({ isDirty, isClosed }) => isDirty && !isClosed).map(({ uri }) => pathOf(uri));
+  const unsaved = documents
+    .filter(({ isDirty, isClosed }) => isDirty && !isClosed)
+    .map(({ uri }) => pathOf(uri));
   if (unsaved.length) {
-    throw new Error(`The change was made, but these could not be saved: ${unsaved.join(", ")}. Check their permissions.`);
+    throw new Error(
+      `The change was made, but these could not be saved: ${unsaved.join(", ")}. Check their permissions.`,
+    );
   }
 }

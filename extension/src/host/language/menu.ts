@@ -6,9 +6,21 @@ import { extractRange, moveFrom, type Kind } from "./refactor";
 const { window, commands, CodeActionKind } = vscode;
 
 const OFFERS = [
-  { title: "Extract Function...", command: "pixelide.extract.function", kind: CodeActionKind.RefactorExtract.append("function") },
-  { title: "Extract Variable...", command: "pixelide.extract.variable", kind: CodeActionKind.RefactorExtract.append("variable") },
-  { title: "Move to File...", command: "pixelide.move_to_file", kind: CodeActionKind.RefactorMove.append("file") },
+  {
+    title: "Extract Function...",
+    command: "pixelide.extract.function",
+    kind: CodeActionKind.RefactorExtract.append("function"),
+  },
+  {
+    title: "Extract Variable...",
+    command: "pixelide.extract.variable",
+    kind: CodeActionKind.RefactorExtract.append("variable"),
+  },
+  {
+    title: "Move to File...",
+    command: "pixelide.move_to_file",
+    kind: CodeActionKind.RefactorMove.append("file"),
+  },
 ];
 
 export function offerRefactorings(): vscode.Disposable[] {
@@ -24,7 +36,11 @@ export function offerRefactorings(): vscode.Disposable[] {
   ];
 }
 
-function provideCodeActions(_: unknown, range: vscode.Range, context: vscode.CodeActionContext): vscode.CodeAction[] {
+function provideCodeActions(
+  _: unknown,
+  range: vscode.Range,
+  context: vscode.CodeActionContext,
+): vscode.CodeAction[] {
   // Only when asked: otherwise every line would have a light bulb.
   if (context.triggerKind !== vscode.CodeActionTriggerKind.Invoke) return [];
   return OFFERS.filter(({ kind }) => !range.isEmpty || CodeActionKind.RefactorMove.contains(kind))

@@ -58,7 +58,8 @@ export async function references(named: Named): Promise<string> {
   const at = await locate(document, named);
   const warnings = await openMentions(document, partsOf(named.symbol).at(-1)!);
   const found = await provided("references", document, at);
-  if (!found.length) throw new Error(`The language server knows no references to ${named.symbol}. Try search.`);
+  if (!found.length)
+    throw new Error(`The language server knows no references to ${named.symbol}. Try search.`);
   found.sort((a, b) => a.uri.path.localeCompare(b.uri.path) || a.range.start.compareTo(b.range.start));
   await show(document, at);
   await executeCommand("editor.action.showReferences", document.uri, at, found);

@@ -35,7 +35,9 @@ export async function diagnostics({ path }: ToolActions["diagnostics"]): Promise
   if (lines.length) return `${counted(lines.length, "problem")}:\n${listed(lines, MAX_PROBLEMS)}`;
   if (known.length) return `No problems in ${known.map(({ uri }) => pathOf(uri)).join(", ")}.`;
   if (path) throw noServer(documents[0]!, "any problems");
-  throw new Error("No open file has a language server, so nothing was checked. Give the path of a source file.");
+  throw new Error(
+    "No open file has a language server, so nothing was checked. Give the path of a source file.",
+  );
 }
 
 /** Servers check only files that have a tab. */
@@ -60,9 +62,14 @@ async function openTabs(): Promise<vscode.TextDocument[]> {
   return documents;
 }
 
-function described(uri: vscode.Uri, { range: { start }, severity, message, code }: vscode.Diagnostic): string {
+function described(
+  uri: vscode.Uri,
+  { range: { start }, severity, message, code }: vscode.Diagnostic,
+): string {
   const document = vscode.workspace.textDocuments.find((open) => String(open.uri) === String(uri));
-  const column = document ? columnOf(document.getText(new vscode.Range(start.with({ character: 0 }), start)), start) : start.character + 1;
+  const column = document
+    ? columnOf(document.getText(new vscode.Range(start.with({ character: 0 }), start)), start)
+    : start.character + 1;
   const rule = typeof code === "object" ? code?.value : code;
   const level = vscode.DiagnosticSeverity[severity].toLowerCase();
   const text = excerpt(message.replace(/\s+/g, " "));
@@ -73,7 +80,9 @@ export async function quickFix({ path, line, apply }: ToolActions["quick_fix"]):
   const document = await openChecked(path);
   const { range } = lineAt(document, line);
   const offers = await provided("codeAction", document, range, "quickfix", apply ?? 0);
-  const problem = vscode.languages.getDiagnostics(document.uri).find((found) => found.range.intersection(range));
+  const problem = vscode.languages
+    .getDiagnostics(document.uri)
+    .find((found) => found.range.intersection(range));
   await show(document, problem?.range.intersection(range)?.start ?? range.start);
   const titles = offers.map(({ title }, index) => `${index + 1}. ${title}`);
   const menu = listed(titles, MAX_FIXES) || `There is no quick fix on line ${line} of ${path}.`;

@@ -76,7 +76,9 @@ export function hasKnownServer(document: vscode.TextDocument): boolean {
 }
 
 export function noServer({ languageId, uri }: vscode.TextDocument, what: string): Error {
-  return new Error(`No language server gives ${what} for ${pathOf(uri)} (${languageId}). Use search or read.`);
+  return new Error(
+    `No language server gives ${what} for ${pathOf(uri)} (${languageId}). Use search or read.`,
+  );
 }
 
 /** Wait until the problems shown for a document that has a tab are current. */
@@ -110,7 +112,11 @@ export async function provided<Method extends keyof Answers>(
   ...rest: unknown[]
 ): Promise<Answers[Method][]> {
   const [command, what] = PROVIDERS[method];
-  const found = await vscode.commands.executeCommand<Answers[Method][] | undefined>(command, document.uri, ...rest);
+  const found = await vscode.commands.executeCommand<Answers[Method][] | undefined>(
+    command,
+    document.uri,
+    ...rest,
+  );
   serverOf(document)?.requireAnswer(`textDocument/${method}`);
   if (!found?.length && !hasKnownServer(document)) throw noServer(document, what);
   return found ?? [];

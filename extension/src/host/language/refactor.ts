@@ -34,7 +34,8 @@ async function renameAt({ uri }: vscode.TextDocument, at: vscode.Position, name:
   } catch (error) {
     throw new Error(`The language server refused to rename that: ${(error as Error).message}`);
   }
-  if (!edit?.size) throw new Error("The language server found nothing to rename there. Give the symbol's line.");
+  if (!edit?.size)
+    throw new Error("The language server found nothing to rename there. Give the symbol's line.");
   await applyEdit(edit);
 }
 
@@ -43,14 +44,20 @@ export async function extract(action: ToolActions["extract"]): Promise<string> {
   return extractRange(document, rangeOf(document, action), action.kind, action.name);
 }
 
-function rangeOf(document: vscode.TextDocument, { line, end_line, expression }: ToolActions["extract"]): vscode.Range {
+function rangeOf(
+  document: vscode.TextDocument,
+  { line, end_line, expression }: ToolActions["extract"],
+): vscode.Range {
   const lines = lineAt(document, line).range.union(lineAt(document, end_line ?? line).range);
   const text = document.getText(lines);
-  const wanted = expression.replace(/\r?\n/g, document.eol === vscode.EndOfLine.CRLF ? "\r\n" : "\n") || text.trim();
+  const wanted =
+    expression.replace(/\r?\n/g, document.eol === vscode.EndOfLine.CRLF ? "\r\n" : "\n") || text.trim();
   if (!wanted) throw new Error("Those lines are blank. Give lines that hold code.");
   const count = text.split(wanted).length - 1;
   if (count !== 1) {
-    throw new Error(`The expression is in those lines ${count} times and must be there once. They hold:\n${text}`);
+    throw new Error(
+      `The expression is in those lines ${count} times and must be there once. They hold:\n${text}`,
+    );
   }
   const start = document.offsetAt(lines.start) + text.indexOf(wanted);
   return new vscode.Range(document.positionAt(start), document.positionAt(start + wanted.length));
@@ -72,7 +79,9 @@ export async function extractRange(
       const plain = { start: plainly(range.start), end: plainly(range.end) };
       await refactorPython(document, "pixelide/extract", { range: plain, kind, name });
     } else {
-      throw new Error(`Extracting works in Python, TypeScript and JavaScript. Edit ${document.languageId} directly.`);
+      throw new Error(
+        `Extracting works in Python, TypeScript and JavaScript. Edit ${document.languageId} directly.`,
+      );
     }
   });
   return `Extracted ${kind} ${name}. ${changes}`;
@@ -87,7 +96,11 @@ export async function moveToFile(action: ToolActions["move_to_file"]): Promise<s
   return `Moved ${action.symbol} to ${pathOf(uriOf(action.destination))}. ${changes}`;
 }
 
-export async function moveFrom(document: vscode.TextDocument, at: vscode.Position, path: string): Promise<string> {
+export async function moveFrom(
+  document: vscode.TextDocument,
+  at: vscode.Position,
+  path: string,
+): Promise<string> {
   const destination = uriOf(path);
   const changes = await savingChanges(() =>
     refactorPython(document, "pixelide/move", { position: plainly(at), destination: String(destination) }),

@@ -33,7 +33,8 @@ export async function search({ query, regex, match_case, glob }: ToolActions["se
   });
   if (!count) return `No matches${glob && ` in ${glob}`}.`;
   const total = `${count === MAX_COUNTED ? "At least " : ""}${counted(count, "line")}`;
-  const rest = count > MAX_SHOWN ? [`[Only the first ${MAX_SHOWN} are shown. Narrow the query or the glob.]`] : [];
+  const rest =
+    count > MAX_SHOWN ? [`[Only the first ${MAX_SHOWN} are shown. Narrow the query or the glob.]`] : [];
   return [`${total} in ${counted(files.size, "file")}:`, ...shown, ...rest].join("\n");
 }
 

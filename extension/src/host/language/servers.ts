@@ -17,7 +17,10 @@ export function serverOf({ languageId, uri }: vscode.TextDocument): Server | und
 
 export function startServersOnDemand(): vscode.Disposable[] {
   // The client tells the person of a failure, and an action that needs the server tries again.
-  const start = (document: vscode.TextDocument) => void serverOf(document)?.start().catch(() => undefined);
+  const start = (document: vscode.TextDocument) =>
+    void serverOf(document)
+      ?.start()
+      .catch(() => undefined);
   vscode.workspace.textDocuments.forEach(start);
   return [vscode.workspace.onDidOpenTextDocument(start), ...servers];
 }

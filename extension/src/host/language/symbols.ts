@@ -10,9 +10,14 @@ export type Named = Omit<ToolActions["definition"], "type">;
 /** Beyond this many uses, it is not worth asking the server whether all mean the same. */
 const MAX_COMPARED = 100;
 
-export async function definitionsAt(document: vscode.TextDocument, at: vscode.Position): Promise<vscode.Location[]> {
+export async function definitionsAt(
+  document: vscode.TextDocument,
+  at: vscode.Position,
+): Promise<vscode.Location[]> {
   return (await provided("definition", document, at)).map((found) =>
-    "uri" in found ? found : new vscode.Location(found.targetUri, found.targetSelectionRange ?? found.targetRange),
+    "uri" in found
+      ? found
+      : new vscode.Location(found.targetUri, found.targetSelectionRange ?? found.targetRange),
   );
 }
 
@@ -23,17 +28,23 @@ export function partsOf(name: string): string[] {
 
 export async function locate(document: vscode.TextDocument, named: Named): Promise<vscode.Position> {
   const { path, symbol, line } = named;
-  const found = line ? await distinct(document, onLine(document, named, line)) : await anywhere(document, symbol);
+  const found = line
+    ? await distinct(document, onLine(document, named, line))
+    : await anywhere(document, symbol);
   if (found.length === 1) return found[0]!;
   if (!found.length) {
-    const where = line ? `on line ${line} of ${path}${named.column ? ` at column ${named.column}` : ""}` : `in ${path}`;
+    const where = line
+      ? `on line ${line} of ${path}${named.column ? ` at column ${named.column}` : ""}`
+      : `in ${path}`;
     throw new Error(`There is no ${symbol} ${where}. Find it with outline or search.`);
   }
   const candidates = found.map((at) => {
     const { text } = document.lineAt(at);
     return `line ${at.line + 1}, column ${columnOf(text, at)}: ${excerpt(text)}`;
   });
-  throw new Error(`${symbol} is ambiguous in ${path}. Give its ${line ? "column" : "line"}:\n${listed(candidates, 15)}`);
+  throw new Error(
+    `${symbol} is ambiguous in ${path}. Give its ${line ? "column" : "line"}:\n${listed(candidates, 15)}`,
+  );
 }
 
 function onLine(document: vscode.TextDocument, { symbol, column }: Named, line: number): vscode.Position[] {
@@ -52,7 +63,9 @@ async function anywhere(document: vscode.TextDocument, symbol: string): Promise<
     symbols.flatMap(({ name, selectionRange, range, children }) => {
       const parts = [...outer, ...partsOf(name)];
       const matches = String(parts.slice(-wanted.length)) === String(wanted);
-      const own = matches ? mentions(document, wanted.at(-1)!, range.with(selectionRange.start)).slice(0, 1) : [];
+      const own = matches
+        ? mentions(document, wanted.at(-1)!, range.with(selectionRange.start)).slice(0, 1)
+        : [];
       return [...own, ...declared(children ?? [], parts)];
     });
   const found = declared(await provided("documentSymbol", document), []).sort((a, b) => a.compareTo(b));
@@ -65,16 +78,23 @@ function mentions(document: vscode.TextDocument, symbol: string, range: vscode.R
   const letter = String.raw`[\p{L}\p{N}_$]`;
   const pattern = new RegExp(`(?<!${letter})${symbol.replace(/[$.]/g, "\\$&")}(?!${letter})`, "gu");
   const offset = document.offsetAt(range.start) + symbol.length - partsOf(symbol).at(-1)!.length;
-  return Array.from(document.getText(range).matchAll(pattern), ({ index }) => document.positionAt(offset + index));
+  return Array.from(document.getText(range).matchAll(pattern), ({ index }) =>
+    document.positionAt(offset + index),
+  );
 }
 
 /** One place for each thing that these places refer to. Comments and strings refer to none. */
-async function distinct(document: vscode.TextDocument, places: vscode.Position[]): Promise<vscode.Position[]> {
+async function distinct(
+  document: vscode.TextDocument,
+  places: vscode.Position[],
+): Promise<vscode.Position[]> {
   if (places.length < 2 || places.length > MAX_COMPARED) return places;
   const byMeaning = new Map<string, vscode.Position>();
   for (const at of places) {
     const targets = await definitionsAt(document, at);
-    const meaning = String(targets.map(({ uri, range: { start } }) => [uri.path, start.line, start.character].join()));
+    const meaning = String(
+      targets.map(({ uri, range: { start } }) => [uri.path, start.line, start.character].join()),
+    );
     if (meaning && !byMeaning.has(meaning)) byMeaning.set(meaning, at);
   }
   return byMeaning.size ? [...byMeaning.values()] : places;

@@ -10,7 +10,11 @@ interface Problem {
   start: { line: number };
 }
 
-async function ask<Body>(command: string, { uri }: vscode.TextDocument, more = {}): Promise<Body | undefined> {
+async function ask<Body>(
+  command: string,
+  { uri }: vscode.TextDocument,
+  more = {},
+): Promise<Body | undefined> {
   const response = await vscode.commands.executeCommand<{ type: string; body?: Body } | undefined>(
     "typescript.tsserverRequest",
     command,
@@ -30,13 +34,17 @@ export async function problemsShown(document: vscode.TextDocument): Promise<void
   const kinds = ["syntacticDiagnosticsSync", "semanticDiagnosticsSync"];
   const found = await Promise.all(kinds.map((kind) => ask<Problem[]>(kind, document)));
   const summary = (problems: string[]) => String([...new Set(problems)].sort());
-  const expected = summary(found.flatMap((some = []) => some.map(({ code, start }) => `${code}@${start.line}`)));
+  const expected = summary(
+    found.flatMap((some = []) => some.map(({ code, start }) => `${code}@${start.line}`)),
+  );
   const shown = () =>
     vscode.languages
       .getDiagnostics(document.uri)
       .filter(({ source, severity }) => source === "ts" && severity !== vscode.DiagnosticSeverity.Hint)
       .map(({ code, range }) => `${code as number}@${range.start.line + 1}`);
-  if (!(await until(vscode.languages.onDidChangeDiagnostics, () => summary(shown()) === expected, CHECK_MS))) {
+  if (
+    !(await until(vscode.languages.onDidChangeDiagnostics, () => summary(shown()) === expected, CHECK_MS))
+  ) {
     throw new Error("TypeScript has not finished checking. Try again, or turn its validation on.");
   }
 }
