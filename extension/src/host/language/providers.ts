@@ -6,11 +6,12 @@ import { pathOf, uriOf } from "../documents";
 import { existingFile } from "../tools";
 import { changesReported, reloaded } from "./disk";
 import { ripgrep } from "./ripgrep";
+import { GATHER_MS } from "./server";
 import { serverOf } from "./servers";
 import { problemsShown, projectLoaded, TYPESCRIPT } from "./typescript";
 
 /** TypeScript's extension gathers the watcher's reports for 100 ms. */
-const TYPESCRIPT_BATCH_MS = 150;
+const TYPESCRIPT_GATHER_MS = 150;
 const MAX_OPENED = 200;
 /** Languages whose servers, without a project file, know only the open files and what those import. */
 const FAMILIES = [/^\.[cm]?[jt]sx?$/, /^\.(c|h|cc|hh|cpp|hpp|cxx|hxx)$/];
@@ -33,7 +34,7 @@ export async function openInProject(path: string): Promise<vscode.TextDocument> 
   const changed = await changesReported();
   await Promise.all(vscode.workspace.textDocuments.map(reloaded));
   const document = await openCurrent(path);
-  if (changed && isTypeScript(document)) await sleep(TYPESCRIPT_BATCH_MS);
+  if (changed) await sleep(isTypeScript(document) ? TYPESCRIPT_GATHER_MS : 2 * GATHER_MS);
   await served(document);
   return document;
 }

@@ -4,10 +4,15 @@ import type { LanguageClient, Middleware } from "vscode-languageclient/node";
 import { during } from "../work";
 import { Activity } from "./activity";
 
+/** How long a client gathers changes before it tells its server. */
+export const GATHER_MS = 10;
+
 export interface ServerSpec {
   languages: string[];
   command: string[];
   initialization_options?: unknown;
+  /** The files whose changes it must hear of, if it does not ask for them itself. */
+  watched?: string;
 }
 
 export class Server {
@@ -60,7 +65,7 @@ export class Server {
   private async launch(): Promise<LanguageClient> {
     // Loaded here, since an episode without source code never needs it.
     const { LanguageClient, RevealOutputChannelOn, State } = await import("vscode-languageclient/node");
-    const { languages, command, initialization_options } = this.spec;
+    const { languages, command, initialization_options, watched } = this.spec;
     const client = new LanguageClient(
       `pixelide.${languages.join("-")}`,
       `Language server (${languages.join(", ")})`,
@@ -68,6 +73,7 @@ export class Server {
       {
         documentSelector: languages.map((language) => ({ language, scheme: "file" })),
         initializationOptions: initialization_options ?? undefined,
+        synchronize: { fileEvents: watched ? vscode.workspace.createFileSystemWatcher(watched) : [] },
         revealOutputChannelOn: RevealOutputChannelOn.Never,
         middleware: this.middleware(),
         connectionOptions: {
@@ -81,6 +87,7 @@ export class Server {
       },
     );
     this.client = client;
+    shortenDelays(client);
     client.onDidChangeState(({ newState }) => newState === State.Stopped && this.activity.forget());
     await client.start();
     return client;
@@ -105,11 +112,13 @@ export class Server {
       didOpen: (document, next) => (changed(document), next(document)),
       didChange: (event, next) => (changed(event.document), next(event)),
       didClose: (document, next) => (this.activity.closed(document), next(document)),
-      workspace: {
-        // At once: the library would hold it for 250 ms, which every step that saves would wait out.
-        didChangeWatchedFile: async (change) =>
-          this.client?.sendNotification("workspace/didChangeWatchedFiles", { changes: [change] }),
-      },
     };
+  }
+}
+
+/** The library holds edits and file events for 250 ms, which every step would wait out. It has no setting. */
+function shortenDelays(client: LanguageClient): void {
+  for (const name of ["_pendingChangeDelayer", "_fileEventDelayer"] as const) {
+    (client[name] as { defaultDelay: number }).defaultDelay = GATHER_MS;
   }
 }

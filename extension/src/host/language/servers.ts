@@ -8,7 +8,7 @@ declare const TOOLCHAIN_SERVERS: Record<string, ServerSpec[]>;
 
 const servers = [
   ...(TOOLCHAIN_SERVERS[process.env.PIXELIDE_TOOLCHAIN ?? ""] ?? []),
-  { languages: ["python"], command: [OWN_PYTHON, "-I", helper("language_server")] },
+  { languages: ["python"], command: [OWN_PYTHON, "-I", helper("language_server")], watched: "**/*.{py,pyi}" },
 ].map((spec) => new Server(spec));
 
 export function serverOf({ languageId, uri }: vscode.TextDocument): Server | undefined {
