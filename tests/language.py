@@ -4,7 +4,8 @@ from pixelide.sandbox.transfer import get_files
 
 
 def ask(vscode, action, **fields):
-    vscode.do({"type": action, **fields})
+    error = refusal(vscode, action, **fields)
+    assert not error, error
     assert vscode.info["settled"]
     return vscode.obs["text"]
 
