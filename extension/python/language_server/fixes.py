@@ -27,8 +27,8 @@ def quick_fixes(workspace: Workspace, source: Source, where: lsp.Range) -> list[
         if diagnostic.range.end.line < where.start.line or diagnostic.range.start.line > where.end.line:
             continue
         offers = {title: edits} if edits else {}
-        if diagnostic.code == ruff.UNDEFINED_NAME:
-            for statement in _imports_of(workspace, source, diagnostic.message.split("`")[1]):
+        if name := ruff.undefined_name(diagnostic):
+            for statement in _imports_of(workspace, source, name):
                 point, text = insertion(source, [statement])
                 offers[f"Add `{statement}`"] = [source.edit(point, point, text)]
         for offer, its_edits in offers.items():

@@ -44,7 +44,7 @@ def insertion(source: Source, statements: list[str]) -> tuple[Point, str]:
             comments = sum(
                 line.startswith("#!") or "coding" in line for line in source.lines[: min(comments, 2)]
             )
-        following = source.lines[comments]
+        following = next((line for line in source.lines[comments:] if not line.startswith("#")), "")
         gap = "\n\n" if following.startswith(("def ", "async ", "class ", "@")) else "\n" if following else ""
         return (comments + 1, 0), text + gap
     unfinished = "\n" if head.end_pos[1] else ""

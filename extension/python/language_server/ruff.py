@@ -12,6 +12,7 @@ from lsprotocol import types as lsp
 from .interpreter import interpreter
 from .refusal import Refusal
 from .source import Point, Source, with_line_feeds
+from .workspace import Workspace
 
 SYNTAX_ERROR = "invalid-syntax"
 UNDEFINED_NAME = "F821"
@@ -65,6 +66,21 @@ def findings(source: Source) -> list[Finding]:
         title = fix.get("message") or f"Fix {code}"
         found.append(Finding(diagnostic, title, edits, fix.get("applicability") == "safe"))
     return found
+
+
+def undefined_name(diagnostic: lsp.Diagnostic) -> str | None:
+    return diagnostic.message.split("`")[1] if diagnostic.code == UNDEFINED_NAME else None
+
+
+def check_nothing_lost(workspace: Workspace, old: Source, new: Source, inherited: Source) -> None:
+    """The last check on a refactoring: it brings no error that was not in `old` or `inherited`."""
+
+    def errors(source: Source) -> set[str]:
+        found = (finding.diagnostic for finding in findings(source))
+        return {item.message for item in found if item.severity == lsp.DiagnosticSeverity.Error}
+
+    for message in errors(new) - errors(old) - errors(inherited):
+        raise Refusal(f"That would break {workspace.label(old.path)}: {message}. Make this change by hand.")
 
 
 def formatting(source: Source) -> list[lsp.TextEdit]:

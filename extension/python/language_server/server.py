@@ -6,6 +6,7 @@ Features are imported when first needed, so that opening a file waits for neithe
 import gc
 import logging
 from pathlib import Path
+from typing import Any
 
 from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
@@ -138,3 +139,41 @@ def definitions(params: lsp.TextDocumentPositionParams) -> list[lsp.Location]:
     from . import assistance
 
     return assistance.definitions(*_place(params))
+
+
+@server.feature(lsp.TEXT_DOCUMENT_REFERENCES)
+def find_references(params: lsp.ReferenceParams) -> list[lsp.Location]:
+    from . import references
+
+    return references.references(*_place(params), params.context.include_declaration)
+
+
+@server.feature(lsp.TEXT_DOCUMENT_PREPARE_RENAME)
+def prepare_rename(params: lsp.TextDocumentPositionParams) -> lsp.Range:
+    from . import rename
+
+    return rename.prepare(*_place(params))
+
+
+@server.feature(lsp.TEXT_DOCUMENT_RENAME)
+def rename_symbol(params: lsp.RenameParams) -> lsp.WorkspaceEdit:
+    from . import rename
+
+    return rename.rename(*_place(params), params.new_name)
+
+
+@server.feature("pixelide/extract")
+def extract_selection(params: Any) -> lsp.WorkspaceEdit:
+    from . import extract
+
+    source = server.files.at(params.uri)
+    start, end = source.point(params.range.start), source.point(params.range.end)
+    return extract.extract(server.files, source, start, end, params.kind, params.name)
+
+
+@server.feature("pixelide/move")
+def move_definition(params: Any) -> lsp.WorkspaceEdit:
+    from . import move
+
+    source = server.files.at(params.uri)
+    return move.move(server.files, source, source.point(params.position), params.destination)

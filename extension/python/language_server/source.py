@@ -58,6 +58,9 @@ class Source:
     def offset(self, point: Point) -> int:
         return sum(len(line) + 1 for line in self.lines[: point[0] - 1]) + point[1]
 
+    def point_at(self, offset: int) -> Point:
+        return self.text.count("\n", 0, offset) + 1, offset - self.text.rfind("\n", 0, offset) - 1
+
     def range(self, start: Point, end: Point) -> lsp.Range:
         return lsp.Range(self.position(start), self.position(end))
 

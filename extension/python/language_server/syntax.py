@@ -2,8 +2,8 @@
 
 from typing import Any
 
-import parso
 import parso.cache
+from parso.grammar import load_grammar
 
 from .source import Source
 
@@ -14,7 +14,7 @@ Node = Any
 parso.cache._CACHED_SIZE_TRIGGER = 1_000_000
 
 # One grammar for every task, since newer ones read older code.
-GRAMMAR = parso.load_grammar(version="3.14")
+GRAMMAR = load_grammar(version="3.14")
 
 
 def tree(source: Source) -> Node:

@@ -1,0 +1,123 @@
+"""Extract a function or a variable, with rope."""
+
+import ast
+import tempfile
+from pathlib import Path
+
+from lsprotocol import types as lsp
+from rope.base.exceptions import RopeError
+from rope.base.project import Project
+from rope.refactor.extract import ExtractMethod, ExtractVariable
+
+from .mentions import LEXICAL, Role, end_of, mentions, parse, start_of
+from .references import unreadable
+from .refusal import Refusal, check_identifier
+from .ruff import check_nothing_lost
+from .source import Point, Source
+from .workspace import Workspace
+
+_REMEDY = "Select whole statements or one whole expression."
+
+
+def extract(
+    workspace: Workspace, source: Source, start: Point, end: Point, kind: str, name: str
+) -> lsp.WorkspaceEdit:
+    if kind not in ("function", "variable"):
+        raise Refusal(f"Cannot extract a {kind}. The kinds are function and variable.")
+    check_identifier(name)
+    try:
+        namesakes = mentions(source).get(name, ())
+    except SyntaxError as error:
+        raise unreadable(workspace, source, error) from None
+    start, end = _trimmed(source, start, end)
+    around = [node for node in ast.walk(parse(source)) if _holds(source, node, start, end)]
+    is_method = kind == "function" and any(isinstance(node, ast.ClassDef) for node in around)
+    for other in namesakes:
+        is_variable_here = other.role in LEXICAL and (other.is_global or other.owner.node in around)
+        if is_variable_here or (is_method and other.role is Role.ATTRIBUTE):
+            raise Refusal(f"`{name}` is already used on line {other.point[0]}. Choose another name.")
+    _check_whole(source, around, start, end)
+    if kind == "variable":
+        _check_evaluated_once(source, around, start, end)
+    text = _with_rope(source, start, end, kind, name)
+    try:
+        compile(text, source.path, "exec", dont_inherit=True)
+    except SyntaxError as error:
+        raise Refusal(f"The result would not be valid Python ({error.msg}). {_REMEDY}") from None
+    check_nothing_lost(workspace, source, Source(source.uri, source.path, text), inherited=source)
+    return workspace.change({source: source.edits_to(text)})
+
+
+def _trimmed(source: Source, start: Point, end: Point) -> tuple[Point, Point]:
+    first, last = source.offset(start), source.offset(end)
+    selected = source.text[first:last]
+    if not selected.strip():
+        raise Refusal(f"Nothing is selected. {_REMEDY}")
+    return source.point_at(last - len(selected.lstrip())), source.point_at(first + len(selected.rstrip()))
+
+
+def _holds(source: Source, node: ast.AST, start: Point, end: Point) -> bool:
+    return hasattr(node, "lineno") and start_of(source, node) <= start and end <= end_of(source, node)
+
+
+def _check_whole(source: Source, around: list[ast.AST], start: Point, end: Point) -> None:
+    """rope takes any text that parses, such as `b * c` out of `a / b * c`."""
+    if not around or not isinstance(innermost := around[-1], ast.expr):
+        return
+    if (start_of(source, innermost), end_of(source, innermost)) == (start, end):
+        return
+    try:
+        selected = ast.parse(f"({source.text[source.offset(start) : source.offset(end)]})", mode="eval").body
+    except SyntaxError:
+        selected = None
+    # Parentheses are no part of the expression that they enclose.
+    if not selected or ast.dump(selected) not in map(ast.dump, ast.iter_child_nodes(innermost)):
+        raise Refusal(f"The selection is only part of an expression. {_REMEDY}")
+
+
+def _check_evaluated_once(source: Source, around: list[ast.AST], start: Point, end: Point) -> None:
+    """rope puts the variable before the statement, even where that changes what the code does."""
+    for node in around:
+        uncertain: list[ast.AST] = []
+        match node:
+            case ast.While(test=part) | ast.Lambda(body=part):
+                uncertain = [part]
+            case ast.BoolOp():
+                uncertain = [*node.values[1:]]
+            case ast.IfExp():
+                uncertain = [node.body, node.orelse]
+            case ast.If() if source.lines[node.lineno - 1].lstrip().startswith("elif"):
+                uncertain = [node.test]
+            case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+                first, *others = node.generators
+                results = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
+                uncertain = [
+                    *results,
+                    *first.ifs,
+                    *(part for other in others for part in (other.iter, *other.ifs)),
+                ]
+        if any(_holds(source, part, start, end) for part in uncertain):
+            raise Refusal(
+                "This expression is evaluated repeatedly or only sometimes, and a variable would "
+                "change that. Extract a function, or select the expression around it."
+            )
+
+
+def _with_rope(source: Source, start: Point, end: Point, kind: str, name: str) -> str:
+    """On a copy, so that rope sees unsaved text and leaves the workspace and its settings alone."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "module.py").write_text(source.text, encoding="utf-8")
+        project = Project(folder, ropefolder=None, automatic_soa=False, indent_size=_indent_size(source))
+        refactoring = ExtractMethod if kind == "function" else ExtractVariable
+        try:
+            extraction = refactoring(
+                project, project.get_file("module.py"), source.offset(start), source.offset(end)
+            )
+            return str(extraction.get_changes(name).changes[0].new_contents)
+        except (RopeError, SyntaxError) as error:
+            raise Refusal(f"Cannot extract this: {str(error).rstrip('.')}. {_REMEDY}") from None
+
+
+def _indent_size(source: Source) -> int:
+    blocks = (node.body[0] for node in parse(source).body if isinstance(node, ast.FunctionDef | ast.ClassDef))
+    return next((first.col_offset for first in blocks if source.lines[first.lineno - 1].startswith(" ")), 4)
