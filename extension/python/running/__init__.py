@@ -1,0 +1,1 @@
+"""Scripts behind the profile and SQL features."""

@@ -1,0 +1,38 @@
+/** The schema of a SQLite file, and queries on it. */
+import { execFile } from "node:child_process";
+import { basename } from "node:path";
+import type { SqlQuery, SqlSchema } from "../../protocol";
+import { helper, OWN_PYTHON } from "../places";
+import { existingFile } from "../tools";
+import { showReport } from "./reports";
+
+/** SQLite interrupts a slow query itself. This is for one that it cannot. */
+const GRACE_SECONDS = 15;
+
+async function ask(path: string, request: object, seconds: number): Promise<string> {
+  const file = (await existingFile(path)).fsPath;
+  return new Promise((resolve, reject) => {
+    const child = execFile(
+      OWN_PYTHON,
+      ["-I", "-X", "utf8", helper("running/database.py")],
+      { timeout: Math.ceil((seconds + GRACE_SECONDS) * 1000), killSignal: "SIGKILL", maxBuffer: 32 << 20 },
+      (error, stdout, stderr) => {
+        if (error) reject(new Error(stderr.trim() || "SQLite took too long or gave too much. Ask for less."));
+        else resolve(stdout.trimEnd());
+      },
+    );
+    child.stdin?.on("error", () => undefined).end(JSON.stringify({ ...request, file }));
+  });
+}
+
+export function schemaOf(path: string, table: string | null = null): Promise<string> {
+  return ask(path, { table }, GRACE_SECONDS);
+}
+
+export async function sqlSchema({ path, table }: Omit<SqlSchema, "type">): Promise<string> {
+  return showReport(`Schema of ${basename(path)}.sql`, await schemaOf(path, table));
+}
+
+export async function sqlQuery({ path, ...request }: Omit<SqlQuery, "type">): Promise<string> {
+  return showReport(`Query on ${basename(path)} (result)`, await ask(path, request, request.timeout));
+}
