@@ -38,6 +38,10 @@ def refusal(driver, operation, **fields):
     return driver.attempt({"type": "debug", "operation": operation, **fields})
 
 
+def runs(driver, pattern):
+    return bool(driver.shell(f"grep -ls '{pattern}' /proc/[0-9]*/cmdline").stderr)
+
+
 def on_screen(driver):
     """The line that the editor shows, and the rows of the Variables view."""
     rows = [mark["name"] for mark in driver.marks() if ", value " in mark["name"]]
@@ -64,7 +68,9 @@ def test_python_stops_alike_by_keyboard_and_by_action(ide):
     assert debug(driver, "clear_breakpoints") == "No breakpoints are set."
     debug(driver, "set_breakpoint", path="main.py", line=4)
     stop = debug(driver, "start", path="main.py", args=["a b", "${file}"])
-    assert stop.startswith("Stopped (breakpoint) at main.py:4 in scale\n4:     twice = n * 2\nLocals:\n  n = 20")
+    assert stop.startswith(
+        "Stopped (breakpoint) at main.py:4 in scale\n4:     twice = n * 2\nLocals:\n  n = 20"
+    )
     assert "args ['a b', '${file}'] /opt/pixelide/python" in stop
     assert "twice = 40" in debug(driver, "step_over")
     assert on_screen(driver) == by_keyboard
@@ -77,16 +83,25 @@ def test_python_stops_alike_by_keyboard_and_by_action(ide):
     end = debug(driver, "continue")
     assert end.startswith("The program exited with code 1.")
     assert "ValueError" in end and "debugpy" not in end
-    assert driver.shell("ls -A").stdout.split() == ["main.py"]
+    assert driver.shell("ls -A").stderr.split() == ["main.py"]
 
 
 def test_launch_json_subprocesses_and_a_program_that_never_ends(ide):
-    launch = {"name": "Mine", "type": "debugpy", "request": "launch", "program": "${workspaceFolder}/parent.py"}
-    files = {"spin.py": SPIN, "parent.py": PARENT, ".vscode/launch.json": json.dumps({"configurations": [launch]})}
+    launch = {
+        "name": "Mine",
+        "type": "debugpy",
+        "request": "launch",
+        "program": "${workspaceFolder}/parent.py",
+    }
+    files = {
+        "spin.py": SPIN,
+        "parent.py": PARENT,
+        ".vscode/launch.json": json.dumps({"configurations": [launch]}),
+    }
     driver = ide(files, **OPTIONS)
     driver.do(key("F9"), key("F5"))
     assert "at spin.py:1" in debug(driver, "wait")
-    assert "parent.py" in driver.shell("cat /proc/[0-9]*/cmdline").stdout
+    assert runs(driver, "parent[.]py")
     assert debug(driver, "stop") == "The program was ended from the debugger."
 
     assert "at spin.py:1" in debug(driver, "start", module="spin")
@@ -96,7 +111,7 @@ def test_launch_json_subprocesses_and_a_program_that_never_ends(ide):
     assert debug(driver, "evaluate", expression="count > 0") == "True"
     debug(driver, "stop")
     assert "no debug session" in refusal(driver, "step_over")
-    driver.until(lambda: "debugpy" not in driver.shell("cat /proc/[0-9]*/cmdline").stdout)
+    driver.until(lambda: not runs(driver, "debug[p]y"))
 
 
 def test_javascript_stops_alike_by_keyboard_and_by_action(ide):

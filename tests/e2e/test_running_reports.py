@@ -65,7 +65,7 @@ def test_profile_by_keyboard_and_by_action(ide):
     assert "SyntaxError" in driver.attempt({"type": "profile", "path": "broken.py"})
     assert "no file gone.py" in driver.attempt({"type": "profile", "path": "gone.py"})
     assert "neither Python nor JavaScript" in driver.attempt({"type": "profile", "path": "notes.txt"})
-    assert sorted(driver.shell("ls -A").stdout.split()) == sorted(PROGRAMS)
+    assert sorted(driver.shell("ls -A").stderr.split()) == sorted(PROGRAMS)
 
 
 def test_sql_by_keyboard_and_by_action(ide, tmp_path):
@@ -93,7 +93,7 @@ def test_sql_by_keyboard_and_by_action(ide, tmp_path):
     assert "another file" in refusal("VACUUM INTO '/workspace/copy.db'")
     assert "no file gone.db" in refusal(QUERY, path="gone.db", write=True)
     assert "not a SQLite database" in refusal(QUERY, path="ask.sql")
-    assert sorted(driver.shell("ls -A").stdout.split()) == sorted(files)
+    assert sorted(driver.shell("ls -A").stderr.split()) == sorted(files)
 
     assert "Nothing was changed" in refusal("DELETE FROM item; SELECT nothing_here", write=True)
     assert ask("DELETE FROM item WHERE name = 'a;b'; -- gone", write=True) == "1 row changed."

@@ -117,14 +117,19 @@ async function state(run: Run, timeout: number): Promise<string> {
   if (failure) throw new Error(withOutput(run, await ending(run)));
   run.leftRunning = !stop && !ended;
   if (stop) return withOutput(run, await describeStop(stop));
-  return withOutput(run, ended ? await ending(run) : `Still running after ${timeout} s. Use wait, pause or stop.`);
+  return withOutput(
+    run,
+    ended ? await ending(run) : `Still running after ${timeout} s. Use wait, pause or stop.`,
+  );
 }
 
 async function ending({ failure, aborted, exitCode, root }: Run): Promise<string> {
   if (failure) return `The debugger failed: ${failure}. If a dialog shows this, Escape closes it.`;
   if (aborted) return "The program was ended from the debugger.";
   const code = exitCode ?? (await notedExitCode(root.configuration));
-  return code === undefined ? "The program ended; its exit code is unknown." : `The program exited with code ${code}.`;
+  return code === undefined
+    ? "The program ended; its exit code is unknown."
+    : `The program exited with code ${code}.`;
 }
 
 function withOutput(run: Run, text: string): string {

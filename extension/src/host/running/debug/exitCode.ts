@@ -21,7 +21,9 @@ exit $code
   return { runtimeExecutable, exitCodeFile };
 }
 
-export async function notedExitCode({ exitCodeFile }: vscode.DebugConfiguration): Promise<number | undefined> {
+export async function notedExitCode({
+  exitCodeFile,
+}: vscode.DebugConfiguration): Promise<number | undefined> {
   const noted = typeof exitCodeFile === "string" && (await readFile(exitCodeFile, "utf8").catch(() => ""));
   return noted ? Number(noted) : undefined;
 }

@@ -32,13 +32,13 @@ async function frameOf(stop: Stop, number: number): Promise<Frame> {
 }
 
 function fileOf({ source }: Frame): vscode.Uri | undefined {
-  const path = typeof source?.path === "object" ? source.path.path : source?.path;
+  const path = source?.path?.startsWith("vscode-remote:") ? vscode.Uri.parse(source.path).path : source?.path;
   return path?.startsWith("/") && !source?.sourceReference ? vscode.Uri.file(path) : undefined;
 }
 
 function placeOf(frame: Frame): string {
   const [file, { source, line, name }] = [fileOf(frame), frame];
-  const other = source?.name ?? (typeof source?.path === "string" ? source.path : "<no file>");
+  const other = source?.name ?? source?.path ?? "<no file>";
   return `${file ? pathOf(file) : other}:${line} in ${name}`;
 }
 

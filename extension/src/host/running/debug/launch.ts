@@ -49,12 +49,14 @@ function forPython(given: Configuration): Configuration {
     variablePresentation: { special: "hide", function: "group", class: "group", protected: "inline" },
     ...given,
     python: (given.python as unknown) ?? taskPython(),
-    env: { ...PYTHON_ENVIRONMENT, ...(given.env as object) },
+    // The second spares subprocesses a warning about frozen modules.
+    env: { ...PYTHON_ENVIRONMENT, PYDEVD_DISABLE_FILE_VALIDATION: "1", ...(given.env as object) },
   };
 }
 
 async function forNode(given: Configuration): Promise<Configuration> {
-  const usual = (given.runtimeExecutable ?? "node") === "node" && (given.runtimeVersion ?? "default") === "default";
+  const usual =
+    (given.runtimeExecutable ?? "node") === "node" && (given.runtimeVersion ?? "default") === "default";
   return usual && given.request === "launch" ? { ...given, ...(await notingNode()) } : given;
 }
 

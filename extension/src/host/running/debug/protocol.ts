@@ -22,8 +22,8 @@ export interface Frame {
   id: number;
   name: string;
   line: number;
-  /** On its way through the workbench, a path becomes the parts of a URI. */
-  source?: { path?: string | { path: string }; name?: string; sourceReference?: number };
+  /** On its way through the workbench, a path may become a vscode-remote: URI. */
+  source?: { path?: string; name?: string; sourceReference?: number };
 }
 
 export interface Variable {

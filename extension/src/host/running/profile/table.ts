@@ -23,7 +23,12 @@ export function report(path: string, timeout: number, measured: Measured): strin
   const ours = functions.filter((timing) => timing.path.startsWith(`${WORK_ROOT}/`));
   return [
     `${ending} ${all.toFixed(3)} s profiled${timedOut ? " so far" : ""}.`,
-    ...section("Functions by own time", functions.filter(({ own }) => own > 0), "own", HOTTEST),
+    ...section(
+      "Functions by own time",
+      functions.filter(({ own }) => own > 0),
+      "own",
+      HOTTEST,
+    ),
     ...section("The workspace's functions by total time, with what they call", ours, "total", COSTLIEST),
     printed,
   ].join("\n\n");
