@@ -7,7 +7,18 @@ from typing import Annotated, Any, Final, Generic, Literal, TypeVar
 from pydantic import BaseModel, Field, JsonValue, TypeAdapter, ValidationError
 
 from pixelide.models.errors import ChannelError, UsageError, explain
-from pixelide.models.state import Command, Documents, Element, FileChange, Focus, IdeEvent, Name, Report, Text
+from pixelide.models.state import (
+    Box,
+    Command,
+    Documents,
+    Element,
+    FileChange,
+    Focus,
+    IdeEvent,
+    Name,
+    Report,
+    Text,
+)
 
 VERSION: Final = 1
 MAX_MESSAGE_BYTES = 32 * 2**20
@@ -239,4 +250,51 @@ class GetDom(Call[str], frozen=True):
     method: Literal["dom"] = "dom"
 
 
-PROBE_CALLS = (AwaitReceipt, AwaitRest, ShowChanges, Forbid, GetActivity, Look, GetFocus, ElementAt, GetDom)
+class OutlineDom(Call[Text], frozen=True):
+    """The visible elements, or those that `selector` matches, as text for a model."""
+
+    method: Literal["outline_dom"] = "outline_dom"
+    selector: str | None
+
+
+class MarkdownPane(Report, frozen=True):
+    box: Box
+    whole: bool
+    broken_images: list[Name] = Field(max_length=100)
+
+
+class FindMarkdownPane(Call[MarkdownPane | None], frozen=True):
+    """The preview on screen of the file at this absolute path."""
+
+    method: Literal["markdown_pane"] = "markdown_pane"
+    path: str
+
+
+class PageProgress(Report, frozen=True):
+    """`unfinished` is worth waiting for. `ongoing` is not, but may yet change the page."""
+
+    unfinished: list[Name] = Field(max_length=10)
+    ongoing: list[Name] = Field(max_length=10)
+
+
+class GetPageProgress(Call[PageProgress], frozen=True):
+    """Ask a page that is being photographed. Timers count if due within `horizon` seconds of its load."""
+
+    method: Literal["page_progress"] = "page_progress"
+    horizon: float
+
+
+PROBE_CALLS = (
+    OutlineDom,
+    FindMarkdownPane,
+    GetPageProgress,
+    AwaitReceipt,
+    AwaitRest,
+    ShowChanges,
+    Forbid,
+    GetActivity,
+    Look,
+    GetFocus,
+    ElementAt,
+    GetDom,
+)

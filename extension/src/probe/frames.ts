@@ -20,11 +20,14 @@ export function tell(target: Window, topic: string, value?: unknown, ports: Mess
 }
 
 /** Hear from a probe in another frame, unseen by the page's own listeners. */
-export function hear(topic: string, listener: (value: unknown, port?: MessagePort) => void): void {
+export function hear(
+  topic: string,
+  listener: (value: unknown, port: MessagePort | undefined, sender: Window | null) => void,
+): void {
   const receive = (event: MessageEvent<Record<string, unknown> | null>) => {
     if (event.data?.[TAG] !== topic) return;
     event.stopImmediatePropagation();
-    listener(event.data.value, event.ports[0]);
+    listener(event.data.value, event.ports[0], event.source as Window | null);
   };
   window.addEventListener("message", receive, true);
 }

@@ -5,10 +5,14 @@ import { blockBrowserShortcuts, keepBrowserOut, typeBorrowedKeysAsText, waitOutZ
 import { forgetTimers, instrumentClock, renewBudget } from "./clock";
 import { watchLinks } from "./controls";
 import { hear, sameOriginRealms, tell } from "./frames";
+import { hearGuests, hostGuest } from "./guest";
 import { instrumentLoading, instrumentScripts, instrumentWorkers } from "./loading";
+import { markdownPane } from "./markdown";
 import { answerParentFrame, controlAt } from "./marks";
 import type { Realm } from "./native";
+import { outlineDom } from "./outline";
 import { dom, focus, look } from "./page";
+import { followPage, progressOnceDrawn } from "./progress";
 import { awaitReceipt, hearForeignInput, listenForInput, relayInput } from "./receipt";
 import { instrumentSockets } from "./remote";
 import { awaitRest, watchChanges, watchLeaving } from "./rest";
@@ -39,6 +43,9 @@ const handlers: Handlers<ProbeMethods> = {
   focus,
   element_at: ({ x, y }) => controlAt(x, y),
   dom,
+  outline_dom: outlineDom,
+  markdown_pane: markdownPane,
+  page_progress: progressOnceDrawn,
 };
 
 /** Put a document of the workbench's origin under the workbench's probe. */
@@ -61,13 +68,17 @@ function workbenchProbe(top: Window): Window["__pixelide"] {
 }
 
 const top = window.top ?? window;
-if (window === top) {
+if (window === top)
   window.__pixelide = { answer: (request) => answer(handlers, request), adopt, ...workbenchHooks };
+if (navigator.userAgent.includes("Headless")) {
+  followPage(); // The browser that photographs previews, which holds no workbench.
+} else if (window === top) {
   if (isSecureContext) adopt(window);
   instrumentSockets();
   instrumentScripts();
   instrumentWorkers();
   hearForeignInput();
+  hearGuests();
   hear("changed", () => work.touch());
   typeBorrowedKeysAsText();
   watchLeaving();
@@ -77,6 +88,7 @@ if (window === top) {
 } else {
   relayInput(top);
   answerParentFrame();
+  if (origin.startsWith("http")) hostGuest(top);
   watchChanges(window, () => tell(top, "changed"));
   watchLinks(window);
   keepBrowserOut(window);

@@ -1,0 +1,56 @@
+"""Starting Chromium in the desk, and reaching the probe in its page."""
+
+import json
+from collections.abc import Mapping, Sequence
+
+from pixelide.channel.replies import Gone
+from pixelide.desk.devtools import DevTools, Json
+from pixelide.models.messages import Call, Response, Result, encode_request
+from pixelide.runtime import extension
+from pixelide.sandbox.base import Process, Sandbox
+
+_FLAGS = """
+    --remote-debugging-pipe --lang=en-US
+    --no-first-run --no-default-browser-check --disable-background-networking --disable-component-update
+    --disable-sync --disable-extensions --disable-breakpad --disable-hang-monitor --password-store=basic
+    --disable-gpu --disable-software-rasterizer --in-process-gpu --force-color-profile=srgb
+    --disable-smooth-scrolling --force-prefers-reduced-motion --disable-checker-imaging
+    --disable-partial-raster --disable-lcd-text
+    --disable-site-isolation-trials --disable-ipc-flooding-protection
+    --disable-background-timer-throttling --disable-renderer-backgrounding
+    --disable-backgrounding-occluded-windows --disable-back-forward-cache
+    --disable-features=SpareRendererForSitePerProcess,IsolateSandboxedIframes,OriginKeyedProcessesByDefault,OptimizationHints,MediaRouter,Translate
+    --enable-features=NetworkServiceInProcess2
+""".split()  # noqa: SIM905
+# Each start gets a new profile. DevTools is on descriptors 3 and 4, which here are the standard streams:
+# unlike a port, those are out of the workspace's reach.
+_LAUNCH = """
+rm -rf "$0" && mkdir -p "$0/Default" && echo "$1" >"$0/Default/Preferences" && shift &&
+exec chromium --user-data-dir="$0" "$@" 3<&0 4>&1 </dev/null >&2
+"""
+
+
+async def launch(
+    desk: Sandbox, profile: str, flags: Sequence[str], preferences: Json, env: Mapping[str, str]
+) -> Process:
+    argv = ["sh", "-c", _LAUNCH, f"/tmp/{profile}", json.dumps(preferences), *_FLAGS, *flags]
+    return await desk.spawn(argv, env={"FONTCONFIG_FILE": "/etc/desk-fonts.conf", **env})
+
+
+async def attach(devtools: DevTools, target: str) -> None:
+    """Make `target` the page that commands go to, with the probe in every document it loads."""
+    attached = await devtools.call("Target.attachToTarget", {"targetId": target, "flatten": True})
+    devtools.session = attached["sessionId"]
+    probe = (extension.built() / "probe.js").read_text(encoding="utf-8")
+    await devtools.call("Page.enable", {})
+    await devtools.call("Page.addScriptToEvaluateOnNewDocument", {"source": probe})
+
+
+async def ask_probe(devtools: DevTools, call: Call[Result], timeout: float) -> Result:
+    """Raises `Gone` if the page is being replaced."""
+    expression = f"__pixelide.answer({encode_request(0, call)})"
+    evaluate = {"expression": expression, "awaitPromise": True, "returnByValue": True}
+    reply = await devtools.call("Runtime.evaluate", evaluate, timeout)
+    if "exceptionDetails" in reply:
+        raise Gone("The page has no probe.")
+    return Response.model_validate(reply["result"].get("value")).answering(call)

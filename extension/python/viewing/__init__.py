@@ -1,0 +1,1 @@
+"""Helpers of the live preview. They run on the task's interpreter."""
