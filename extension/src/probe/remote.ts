@@ -9,7 +9,7 @@ const EXTENSION_HOST_HANDSHAKE = '"desiredConnectionType":2';
 /** Enough of a frame to tell which call it begins or ends, or whom a handshake is for. */
 const PEEK_BYTES = 512;
 
-type Message = { opens: number; label: string } | { closes: number } | undefined;
+type Message = { opens: number; label: string } | { closes: number } | { drops: number } | undefined;
 
 /** The extension host's protocol: a type byte, a 32-bit id and, in a request, an actor and a method. */
 function extensionHostMessage(body: Uint8Array): Message {
@@ -39,6 +39,9 @@ function serverMessage(body: Uint8Array): Message {
   };
   const [type, id] = [number(), number()];
   if (type === 100) return { opens: id, label: `the server (${name()}.${name()})` };
+  // A file is read by listening to an event, until the reader has its end.
+  if (type === 102 && name() && name() === "readFileStream") return { opens: id, label: "a file to be read" };
+  if (type === 103) return { drops: id };
   return type >= 201 && type <= 203 ? { closes: id } : undefined;
 }
 
@@ -70,11 +73,16 @@ function follow(socket: WebSocket): void {
   let turn = 0;
   const ours = new Map<number, () => void>();
   const theirs = new Map<number, number>();
+  const end = (id: number) => {
+    ours.get(id)?.();
+    ours.delete(id);
+  };
 
   const sent = framer((type, body) => {
     if (type === CONTROL_FRAME && text(body).includes(EXTENSION_HOST_HANDSHAKE)) parse = extensionHostMessage;
     const message = type === REGULAR_FRAME ? parse(body) : undefined;
     if (message && "closes" in message) theirs.delete(message.closes);
+    else if (message && "drops" in message) end(message.drops);
     else if (message) {
       const began = turn++;
       // Where the other side has since asked us something that we cannot answer yet, a dialog is open.
@@ -87,10 +95,7 @@ function follow(socket: WebSocket): void {
     work.touch();
     const message = parse(body);
     if (message && "opens" in message) theirs.set(message.opens, turn++);
-    else if (message) {
-      ours.get(message.closes)?.();
-      ours.delete(message.closes);
-    }
+    else if (message && "closes" in message) end(message.closes);
   });
 
   const send = socket.send.bind(socket);
