@@ -125,6 +125,12 @@ RENAMES = {
         "pkg/private.py": "__all__ = []\ndef old(): ...\n",
         "main.py": "import pkg\nfrom pkg import OLD, private\nsame = pkg\npkg.OLD, same.OLD, private.old\n",
     },
+    "keyword behind star imports": {
+        "pkg/__init__.py": "from .public import *\nfrom .private import *\n",
+        "pkg/public.py": "def f(OLD): ...\n",
+        "pkg/private.py": "__all__ = []\ndef f(old): ...\nf(old=1)\n",
+        "main.py": "import pkg\npkg.f(OLD=1)\n",
+    },
     "only the alias": {"a.py": "from b import f as OLD\nOLD()\n", "b.py": "def f(): ...\nold = 1\n"},
     "bytes": {
         "a.py": f"{BOM}OLD = 1\r\n\f\r\nx = '😀é\u2028', OLD, f'{{OLD}} old'",
@@ -258,6 +264,12 @@ def test_extract_refuses(server, selected, kind, name, reason):
     server.write({"a.py": "def f(n):\n    while n > 0:\n        n -= 1\n    return n + 1, 8 / 1 * n\n"})
     with pytest.raises(Refused, match=reason):
         server.extract("a.py", selected, kind, name)
+
+
+def test_extract_never_swaps_a_local_for_a_global(server):
+    server.write({"a.py": "k = 1\ndef f():\n    import json as k\n    print(k, 2)\n"})
+    with pytest.raises(Refused, match="local name `k`"):
+        server.extract("a.py", "print(k, 2)", "function", "show")
 
 
 def test_move_to_a_new_file(server):

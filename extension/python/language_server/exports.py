@@ -15,6 +15,7 @@ from .workspace import Workspace
 
 # A binding of the name, or the submodule of that name.
 Meaning = Mention | Path
+_LONGEST_IMPORT_CHAIN = 20
 
 
 def _statements(node: ast.AST) -> Iterator[ast.AST]:
@@ -101,29 +102,42 @@ class Exports:
 
     def receiver(self, mention: Mention) -> Path | None:
         """The module in `module.name`, if imports alone show that it is one."""
-        return self._module(mention, mention.node.value) if isinstance(mention.node, ast.Attribute) else None
+        found = (
+            self._meaning(mention, mention.node.value) if isinstance(mention.node, ast.Attribute) else None
+        )
+        return found if isinstance(found, Path) else None
 
-    def _module(self, near: Mention, node: ast.expr) -> Path | None:
+    def parameters(self, keyword: Mention) -> list[Mention]:
+        """What `name=` sets in a call, if imports alone show which function is called."""
+        called = self._meaning(keyword, keyword.node.func) if isinstance(keyword.node, ast.Call) else None
+        if not isinstance(called, Mention) or not isinstance(called.node, Function):
+            return []
+        by_keyword = [*called.node.args.args, *called.node.args.kwonlyargs]
+        return [other for other in mentions(called.source).get(keyword.name, ()) if other.node in by_keyword]
+
+    def _meaning(self, near: Mention, node: ast.expr) -> Meaning | None:
         if isinstance(node, ast.Attribute):
-            outer = self._module(near, node.value)
-            return self._as_module(self.lookup(outer, node.attr)) if outer else None
+            outer = self._meaning(near, node.value)
+            return self._only(self.lookup(outer, node.attr)) if isinstance(outer, Path) else None
         if not isinstance(node, ast.Name):
             return None
         owner = near.scope.owner(node.id)
+        if owner.parent is None:
+            return self._only(self.lookup(near.source.path, node.id))
         namesakes = mentions(near.source)[node.id]
-        return self._as_module([m for m in namesakes if m.role in LEXICAL - {Role.USE} and m.owner is owner])
+        return self._only([m for m in namesakes if m.role in LEXICAL - {Role.USE} and m.owner is owner])
 
-    def _as_module(self, meanings: list[Meaning], depth: int = 0) -> Path | None:
-        modules = {self._bound_module(meaning, depth) for meaning in meanings}
-        return modules.pop() if len(modules) == 1 else None
+    def _only(self, meanings: list[Meaning], depth: int = 0) -> Meaning | None:
+        origins = {self._origin(meaning, depth) for meaning in meanings}
+        return origins.pop() if len(origins) == 1 else None
 
-    def _bound_module(self, meaning: Meaning, depth: int) -> Path | None:
-        if isinstance(meaning, Path):
+    def _origin(self, meaning: Meaning, depth: int) -> Meaning | None:
+        if isinstance(meaning, Path) or not isinstance(meaning.node, ast.Import | ast.ImportFrom):
             return meaning
         node, source = meaning.node, meaning.source
-        if isinstance(node, ast.Import | ast.ImportFrom) and depth < 10:
-            alias = [alias for alias in node.names if start_of(source, alias) <= meaning.point][-1]
-            if isinstance(node, ast.Import):
-                return self.find(source.path, alias.name if alias.asname else meaning.name)
-            return self._as_module(self._taken_from(source, node, alias.name) or [], depth + 1)
-        return None
+        alias = [alias for alias in node.names if start_of(source, alias) <= meaning.point][-1]
+        if isinstance(node, ast.Import):
+            return self.find(source.path, alias.name if alias.asname else meaning.name)
+        if depth > _LONGEST_IMPORT_CHAIN:
+            return None
+        return self._only(self._taken_from(source, node, alias.name) or [], depth + 1)

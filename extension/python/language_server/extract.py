@@ -44,7 +44,9 @@ def extract(
         compile(text, source.path, "exec", dont_inherit=True)
     except SyntaxError as error:
         raise Refusal(f"The result would not be valid Python ({error.msg}). {_REMEDY}") from None
-    check_nothing_lost(workspace, source, Source(source.uri, source.path, text), inherited=source)
+    result = Source(source.uri, source.path, text)
+    _check_locals_passed(source, result, name)
+    check_nothing_lost(workspace, source, result, inherited=source)
     return workspace.change({source: source.edits_to(text)})
 
 
@@ -101,6 +103,18 @@ def _check_evaluated_once(source: Source, around: list[ast.AST], start: Point, e
                 "This expression is evaluated repeatedly or only sometimes, and a variable would "
                 "change that. Extract a function, or select the expression around it."
             )
+
+
+def _check_locals_passed(old: Source, new: Source, extracted: str) -> None:
+    """rope does not pass on what a function imports, or takes from an enclosing one."""
+
+    def global_reads(source: Source, name: str) -> int:
+        return sum(m.is_global and m.role is Role.USE for m in mentions(source).get(name, ()))
+
+    for name in mentions(old).keys() - {extracted}:
+        is_local = any(mention.role in LEXICAL and not mention.is_global for mention in mentions(old)[name])
+        if is_local and global_reads(new, name) > global_reads(old, name):
+            raise Refusal(f"The new function would not see the local name `{name}`. Select code without it.")
 
 
 def _with_rope(source: Source, start: Point, end: Point, kind: str, name: str) -> str:

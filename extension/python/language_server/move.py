@@ -201,7 +201,8 @@ class _Move:
         if not (isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load)):
             return False
         namesakes = [other for other in mentions(source)[self.name] if other.role in LEXICAL]
-        if namesakes or mention.scope.is_class:
+        # `import module` survives a circle of imports, and `from module import name` may not.
+        if namesakes or self.modules.route(self.origin.path, source.path):
             return False
         self._draft(source).replace(start_of(source, node), end_of(source, node), self.name)
         if source is not self.destination:
@@ -345,7 +346,10 @@ class _Move:
         after = Modules(self.workspace, {source.path: result for source, result in results.items()})
         for source in results:
             for imported in after.imported_by(source.path) - self.modules.imported_by(source.path):
-                if route := after.route(imported, source.path):
+                route = after.route(imported, source.path)
+                # A new file takes over imports from the old one, and with them any circles that worked.
+                is_inherited = not self.destination.path.exists() and route and len(route) > 2
+                if route and not is_inherited:
                     circle = " -> ".join(map(self.workspace.label, [source.path, *route]))
                     first = (
                         f"Move {', '.join(self.left_behind)} first, or choose"

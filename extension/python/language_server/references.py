@@ -194,7 +194,7 @@ class Symbol:
         match mention.role:
             case Role.IMPORT | Role.ELSEWHERE | Role.KEYWORD:
                 return [
-                    target for target in resolver.imported(mention) if target != (source.path, mention.point)
+                    target for target in resolver.named_by(mention) if target != (source.path, mention.point)
                 ]
             case Role.ATTRIBUTE | Role.PATTERN_KEYWORD:
                 return resolver.attribute(mention)

@@ -70,8 +70,9 @@ class Resolver:
     def goto(self, source: Source | str, point: Point, name: str) -> list[Target]:
         return _targets((found._name for found in self._script(source).goto(*point)), name)
 
-    def imported(self, mention: Mention) -> list[Target]:
-        found = _placed(self.exports.imported(mention) or [])
+    def named_by(self, mention: Mention) -> list[Target]:
+        """For a name in an import, or a keyword argument."""
+        found = _placed(self.exports.imported(mention) or [*self.exports.parameters(mention)])
         return found or self.goto(mention.source, mention.point, mention.name)
 
     def in_module(self, source: Source, name: str) -> list[Target]:
