@@ -13,7 +13,7 @@ TYPESCRIPT = {
 def test_typescript_is_renamed_alike_by_the_action_and_by_f2(ide):
     agent = ide(TYPESCRIPT, open=[], mode="assisted")
     assert ask(agent, "rename", path="price.ts", symbol="total", new_name="cost") == (
-        "Renamed total to cost. Changed and saved 2 files:\nprice.ts\nuse.ts"
+        "Renamed total to cost. Changed and saved 2 files:\nprice.ts\nuse.ts\nThe word total remains in use.ts."
     )
     renamed = on_disk(agent)
     assert renamed["use.ts"] == (

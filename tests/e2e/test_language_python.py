@@ -59,7 +59,7 @@ def test_rename_extract_and_move_end_alike_by_action_and_by_hand(ide):
     agent, person = ide(FILES, open=[], mode="assisted"), ide(FILES, marks=True)
 
     changes = ask(agent, "rename", path="shop.py", symbol="total", line=1, new_name="gross")
-    assert changes == "Renamed total to gross. Changed and saved 2 files:\nmain.py\nshop.py"
+    assert changes.startswith("Renamed total to gross. Changed and saved 2 files:\nmain.py\nshop.py\n")
     assert on_disk(agent)["main.py"] == MAIN.replace(", total", ", gross")
     person.do(key("ctrl+g"), typed("1:6\n"), key("F2"))
     person.do(typed("gross\n"))

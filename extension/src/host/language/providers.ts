@@ -5,7 +5,7 @@ import * as vscode from "vscode";
 import { pathOf, uriOf } from "../documents";
 import { existingFile } from "../tools";
 import { changesReported, reloaded } from "./disk";
-import { ripgrep } from "./ripgrep";
+import { filesMentioning } from "./ripgrep";
 import { GATHER_MS } from "./server";
 import { serverOf } from "./servers";
 import { problemsShown, projectLoaded, TYPESCRIPT } from "./typescript";
@@ -13,8 +13,16 @@ import { problemsShown, projectLoaded, TYPESCRIPT } from "./typescript";
 /** TypeScript's extension gathers the watcher's reports for 100 ms. */
 const TYPESCRIPT_GATHER_MS = 150;
 const MAX_OPENED = 200;
-/** Languages whose servers, without a project file, know only the open files and what those import. */
-const FAMILIES = [/^\.[cm]?[jt]sx?$/, /^\.(c|h|cc|hh|cpp|hpp|cxx|hxx)$/];
+/**
+ * The files of languages whose servers, without a project file, know only open files and what those import.
+ * Not headers: clangd would read a C header by itself as C++, and lose its link to the C files.
+ */
+const C_SOURCE = /^\.(c|cc|cpp|cxx)$/;
+const SOURCES: Record<string, RegExp> = {
+  c: C_SOURCE,
+  cpp: C_SOURCE,
+  ...Object.fromEntries(TYPESCRIPT.map((language) => [language, /^\.[cm]?[jt]sx?$/])),
+};
 
 export async function openCurrent(path: string): Promise<vscode.TextDocument> {
   const document = await vscode.workspace.openTextDocument(await existingFile(path));
@@ -41,12 +49,9 @@ export async function openInProject(path: string): Promise<vscode.TextDocument> 
 
 /** Make the server see every file that may use `name`. Gives a warning if there are too many. */
 export async function openMentions(document: vscode.TextDocument, name: string): Promise<string[]> {
-  const family = FAMILIES.find((endings) => endings.test(extname(document.fileName)));
+  const family = SOURCES[document.languageId];
   if (!family) return [];
-  const paths = [];
-  for await (const path of ripgrep("--files-with-matches", "--word-regexp", "--fixed-strings", "-e", name)) {
-    if (family.test(extname(path))) paths.push(path);
-  }
+  const paths = (await filesMentioning(name)).filter((path) => family.test(extname(path)));
   // One that is not text cannot use the name.
   const opening = paths.slice(0, MAX_OPENED).map((path) => vscode.workspace.openTextDocument(uriOf(path)));
   await Promise.allSettled(opening);
@@ -119,6 +124,7 @@ export async function provided<Method extends keyof Answers>(
     ...rest,
   );
   serverOf(document)?.requireAnswer(`textDocument/${method}`);
-  if (!found?.length && !hasKnownServer(document)) throw noServer(document, what);
+  const offered = serverOf(document)?.offers(`textDocument/${method}`, document) ?? isTypeScript(document);
+  if (!found?.length && !offered) throw noServer(document, what);
   return found ?? [];
 }

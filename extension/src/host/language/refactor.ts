@@ -6,11 +6,14 @@ import { pathOf, uriOf } from "../documents";
 import { applyEdit, savingChanges } from "./edits";
 import { lineAt, show } from "./lines";
 import { isTypeScript, openInProject, openMentions, openServed, provided } from "./providers";
+import { filesMentioning } from "./ripgrep";
 import { serverOf } from "./servers";
 import { locate, partsOf } from "./symbols";
 import { extraction } from "./typescript";
 
 export type Kind = ToolActions["extract"]["kind"];
+
+const MAX_LEFTOVERS = 10;
 
 export async function rename(action: ToolActions["rename"]): Promise<string> {
   const { path, symbol, new_name } = action;
@@ -21,7 +24,15 @@ export async function rename(action: ToolActions["rename"]): Promise<string> {
   const warnings = await openMentions(document, name);
   await show(document, at);
   const changes = await savingChanges(() => renameAt(document, at, new_name));
-  return [`Renamed ${symbol} to ${new_name}. ${changes}`, ...warnings].join("\n");
+  return [`Renamed ${symbol} to ${new_name}. ${changes}`, ...warnings, ...(await leftovers(name))].join("\n");
+}
+
+/** No server finds every use, so the agent is told where the old name remains. */
+async function leftovers(name: string): Promise<string[]> {
+  const paths = await filesMentioning(name);
+  if (!paths.length) return [];
+  const more = paths.length > MAX_LEFTOVERS ? ` and ${paths.length - MAX_LEFTOVERS} more` : "";
+  return [`The word ${name} remains in ${paths.slice(0, MAX_LEFTOVERS).join(", ")}${more}.`];
 }
 
 async function renameAt({ uri }: vscode.TextDocument, at: vscode.Position, name: string): Promise<void> {

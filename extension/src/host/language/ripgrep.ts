@@ -24,3 +24,12 @@ export async function* ripgrep(...options: string[]): AsyncGenerator<string> {
     child.kill();
   }
 }
+
+/** The files that have `word`, by their paths in the workspace. */
+export async function filesMentioning(word: string): Promise<string[]> {
+  const paths = [];
+  for await (const path of ripgrep("--files-with-matches", "--word-regexp", "--fixed-strings", "-e", word)) {
+    paths.push(path.slice("./".length));
+  }
+  return paths;
+}

@@ -53,6 +53,11 @@ export class Server {
     this.requireAnswer("textDocument/diagnostic");
   }
 
+  offers(method: string, document: vscode.TextDocument): boolean {
+    // Every feature of a document has this shape, but each has its own overload.
+    return this.client?.getFeature(method as "textDocument/hover").getProvider(document) !== undefined;
+  }
+
   requireAnswer(method: string): void {
     const failure = this.failures.get(method);
     if (failure) throw new Error(`A request to ${this.label} failed: ${failure.message}`);
