@@ -13,7 +13,8 @@ TYPESCRIPT = {
 def test_typescript_is_renamed_alike_by_the_action_and_by_f2(ide):
     agent = ide(TYPESCRIPT, open=[], mode="assisted")
     assert ask(agent, "rename", path="price.ts", symbol="total", new_name="cost") == (
-        "Renamed total to cost. Changed and saved 2 files:\nprice.ts\nuse.ts\nThe word total remains in use.ts."
+        "Renamed total to cost. Changed and saved 2 files:\nprice.ts\nuse.ts\n"
+        "The word total remains in use.ts."
     )
     renamed = on_disk(agent)
     assert renamed["use.ts"] == (
@@ -105,12 +106,12 @@ def test_gopls_serves_the_go_toolchain(ide, tmp_path):
 def test_clangd_serves_the_cpp_toolchain(ide, tmp_path):
     files = {
         "area.h": "int area(int side);\n",
-        "area.c": '#include "area.h"\nint area(int side) { return side * side; }\n',
-        "main.c": '#include "area.h"\nint main(void) { return area(2); }\n',
+        "area.cpp": '#include "area.h"\nint area(int side) { return side * side; }\n',
+        "main.cpp": '#include "area.h"\nint main(void) { return area(2); }\n',
     }
     vscode = with_toolchain(ide, tmp_path / "cpp", "cpp", files)
-    assert ask(vscode, "outline", path="main.c") == "function main 2"
-    ask(vscode, "rename", path="main.c", symbol="area", line=2, new_name="square")
+    assert ask(vscode, "outline", path="main.cpp") == "function main 2"
+    ask(vscode, "rename", path="main.cpp", symbol="area", line=2, new_name="square")
     assert on_disk(vscode) == {path: text.replace("area(", "square(") for path, text in files.items()}
     problems = vscode.do(key("ctrl+End"), typed("int wrong = missing;"))["diagnostics"]
     assert [problem["message"] for problem in problems] == ["Use of undeclared identifier 'missing'"]

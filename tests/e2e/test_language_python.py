@@ -75,7 +75,8 @@ def test_rename_extract_and_move_end_alike_by_action_and_by_hand(ide):
     ask(agent, "extract", path="shop.py", kind="function", name="with_tax", line=3, end_line=4)
     assert "    taxed = with_tax(prices)\n" in on_disk(agent)["shop.py"]
     person.do(key("ctrl+g"), typed("3:1\n"), key("shift+Down"), key("shift+Down"), key("ctrl+shift+r"))
-    person.click(None, "Extract Function")
+    assert "Extract Function" in on_screen(person, ".action-widget .focused")
+    person.do(key("Enter"))
     person.do(typed("with_tax\n"))
     assert on_disk(person) == on_disk(agent)
 

@@ -157,7 +157,7 @@ class Extract(IdeAction, frozen=True):
 class MoveToFile(SymbolAction, frozen=True):
     """Move a top-level Python function, class or variable to another file, fix the imports, and save."""
 
-    palette_commands = ("pixelide.move_to_file", "editor.action.refactor")
+    palette_commands = ("pixelide.move_to_file", "_typescript.moveToFileRefactoring")
 
     type: Literal["move_to_file"] = "move_to_file"
     destination: WorkPath = Field(description="The file to move it to, which is created if need be.")

@@ -13,11 +13,8 @@ import { problemsShown, projectLoaded, TYPESCRIPT } from "./typescript";
 /** TypeScript's extension gathers the watcher's reports for 100 ms. */
 const TYPESCRIPT_GATHER_MS = 150;
 const MAX_OPENED = 200;
-/**
- * The files of languages whose servers, without a project file, know only open files and what those import.
- * Not headers: clangd would read a C header by itself as C++, and lose its link to the C files.
- */
-const C_SOURCE = /^\.(c|cc|cpp|cxx)$/;
+const C_SOURCE = /^\.(c|h|cc|hh|cpp|hpp|cxx|hxx)$/;
+/** The files of languages whose servers, without a project file, know only open files and their imports. */
 const SOURCES: Record<string, RegExp> = {
   c: C_SOURCE,
   cpp: C_SOURCE,
