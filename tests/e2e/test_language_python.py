@@ -88,4 +88,4 @@ def test_rename_extract_and_move_end_alike_by_action_and_by_hand(ide):
     person.do(typed("cart.py\n"))
     assert on_disk(person) == on_disk(agent)
     assert "class Cart" in on_disk(agent)["cart.py"]
-    assert agent.shell("python -B main.py").stdout == "🙂 total 8.6 8.6\n"
+    assert agent.shell("python -B main.py").stderr == "🙂 total 8.6 8.6"
