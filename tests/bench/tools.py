@@ -17,7 +17,7 @@ SMALL = {
     + "".join(f"\n\ndef pick_{n}(items):\n    return {SYMBOL}(items) + {n}\n" for n in range(25)),
 }
 SETUP = """setup = '''
-python -c 'import sqlite3; sqlite3.connect("data.db").executescript("create table t(n); insert into t values (1)")'
+python -m sqlite3 data.db 'create table t as select 1 as n'
 '''
 reference_image = "design.bmp"
 """

@@ -83,20 +83,25 @@ def test_an_action_that_is_off_is_refused_by_the_palette_action_but_left_to_the_
 
 def test_a_feature_that_is_off_is_gone_for_the_keyboard_too(ide):
     source = "def total():\n    pass\ntotal()\nmissing\n"
-    features = ["-rename", "-diagnostics", "-completion", "-debug"]
+    features = ["-rename", "-diagnostics", "-completion", "-debug", "-outline", "-move_to_file"]
     driver = ide({"a.py": source}, mode="assisted", features=features, marks=True)
     assert "switched off" in driver.attempt(act("rename", path="a.py", symbol="total", new_name="sum"))
     for _ in range(2):
-        assert "total" in driver.said("outline", path="a.py")
+        assert "a.py:1" in driver.said("definition", path="a.py", symbol="total")
         driver.do(key("ctrl+Home"), act("key", keys="Down", repeat=2), key("F2"))
         assert driver.editor["focus"]["area"] == "editor"
         assert driver.editor["diagnostics"] == []
+        assert driver.marks("button", "No Problems")
         driver.do(key("ctrl+space"))
         assert not driver.marks("option") + driver.marks("listitem", "total")
         driver.do(key("F5"))
         assert "debug_start" not in [event["name"] for event in driver.info["events"]]
         assert driver.do(key("F12"))["cursor"] == [1, 5]
-        driver.do(*palette("Developer: Reload Window"))
+        driver.do(key("ctrl+period"))
+        assert not [mark for mark in driver.obs["marks"] if "Move to File" in mark["name"]]
+        driver.do(key("Escape"), key("ctrl+p"), typed("@"))
+        assert not driver.marks("option", "total")
+        driver.do(key("Escape"), *palette("Developer: Reload Window"))
 
 
 def test_a_task_and_a_tool_each_bring_an_extension(ide, tmp_path):
@@ -136,7 +141,7 @@ def test_the_manuals_tool_works_from_a_package_of_its_own(tmp_path):
     )
     env = {**os.environ, "PYTHONPATH": str(tmp_path), "PIXELIDE_EPISODE": "own"}
     assert "`count`: Count" in cli("actions", "--tool=+count", env=env).stdout
-    assert "`count`" not in cli("actions", "--mode=assisted", env=env).stdout
+    assert "`count`: Count" not in cli("actions", "--mode=assisted", env=env).stdout
     assert cli("start", "humaneval/0", "--mode=text", "--tool=+count", env=env).returncode == 0
     try:
         counted = cli("step", json.dumps(act("count", path="program.py", word="has_close_elements")), env=env)

@@ -90,9 +90,8 @@ class Episode:
         self.workspace = site.workspace
         self._files = Helper(self.workspace, watch=options.has_desk)
         if options.has_desk:
-            profile = Profile(
-                zoom_level(settings), spec.toolchain, spec.reference_image, switched_off(options)
-            )
+            off = list(options.features_off), switched_off(options)
+            profile = Profile(zoom_level(settings), spec.toolchain, spec.reference_image, *off)
             self._screen = Screen(await Ide.boot(site, options.size, profile, self._cleanup), options)
 
         self._start = await _furnish(self.workspace, self._task)

@@ -41,12 +41,14 @@ class Profile:
     zoom_level: float
     toolchain: str
     reference_image: str | None
+    features_off: list[str]
     switched_off: list[str]
     """Patterns of commands, and of extensions' calls to the workbench."""
 
 
 async def start_server(workspace: Sandbox, profile: Profile, timeout: float) -> Process:
     told = {"PIXELIDE_TOOLCHAIN": profile.toolchain, "PIXELIDE_REFERENCE_IMAGE": profile.reference_image}
+    told["PIXELIDE_FEATURES_OFF"] = ",".join(profile.features_off)
     server = await workspace.spawn(COMMAND, env={name: value for name, value in told.items() if value})
     try:
         await asyncio.wait_for(server.stdout.readuntil(b"Web UI available"), timeout)

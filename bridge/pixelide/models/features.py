@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Feature:
-    """Its actions and their commands go with it. `providers` are calls by which extensions offer it."""
+    """Its actions and their commands go with it.
+
+    `providers` are the calls by which extensions offer it to the workbench, or kinds of code action.
+    """
 
     actions: tuple[str, ...] = ()
     providers: tuple[str, ...] = ()
@@ -18,15 +21,14 @@ FEATURES = {
     "hover": Feature(("hover",), ("$registerHoverProvider",)),
     "definition": Feature(("definition",), ("$registerDefinitionSupport", "$registerDeclarationSupport")),
     "references": Feature(("references",), ("$registerReferenceSupport",)),
-    "outline": Feature(("outline",)),
-    "search": Feature(("search",)),
+    "outline": Feature(("outline",), ("$registerDocumentSymbolProvider", "$registerNavigateTypeSupport")),
     "rename": Feature(("rename",), ("$registerRenameSupport",)),
-    "extract": Feature(("extract",)),
-    "move_to_file": Feature(("move_to_file",)),
+    "extract": Feature(("extract",), ("kind:refactor.extract*",)),
+    "move_to_file": Feature(("move_to_file",), ("kind:refactor.move*",)),
     "format": Feature(("format",), ("$register*FormattingSupport",)),
-    "quick_fix": Feature(("quick_fix",)),
+    "quick_fix": Feature(("quick_fix",), ("kind:quickfix*", "kind:source.fixAll*")),
     "preview": Feature(("preview",)),
-    "debug": Feature(("debug",)),
+    "debug": Feature(("debug",), ("$registerDebug*",)),
     "profile": Feature(("profile",)),
     "sql": Feature(("sql_schema", "sql_query")),
 }

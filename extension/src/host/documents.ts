@@ -69,6 +69,7 @@ function buffers(): Buffer[] {
 }
 
 function diagnostics(): Diagnostic[] {
+  if (process.env.PIXELIDE_FEATURES_OFF?.split(",").includes("diagnostics")) return [];
   return vscode.languages
     .getDiagnostics()
     .flatMap(([uri, found]) => found.slice(0, MAX_ITEMS).map((diagnostic) => ({ uri, diagnostic })))
