@@ -257,13 +257,36 @@ def test_extract(server):
         ("n + 1", "variable", "n", "already used"),
         ("n + 1", "function", "def", "keyword"),
         ("    ", "function", "g", "Nothing is selected"),
+        ("2 / n", "variable", "v", "shares its line"),
         ("1 * n", "variable", "v", "Select whole"),
     ],
 )
 def test_extract_refuses(server, selected, kind, name, reason):
-    server.write({"a.py": "def f(n):\n    while n > 0:\n        n -= 1\n    return n + 1, 8 / 1 * n\n"})
+    text = "def f(n):\n    while n > 0:\n        n -= 1\n    if n: n = 2 / n\n    return n + 1, 8 / 1 * n\n"
+    server.write({"a.py": text})
     with pytest.raises(Refused, match=reason):
         server.extract("a.py", selected, kind, name)
+
+
+@pytest.mark.parametrize("indent", ["    ", "\t"])
+def test_extract_returns_what_the_next_round_of_a_loop_reads(server, indent):
+    text = "def f():\n>last = 0\n>for n in (1, 2):\n>>print(last)\n>>last = n  # kept\nf()\n"
+    server.write({"main.py": text.replace(">", indent)})
+    server.extract("main.py", "last = n", "function", "step")
+    assert f"\n{indent * 2}last = step(n)" in server.text("main.py")
+    assert "# kept" in server.text("main.py")
+    assert output(server) == "0\n1\n"
+
+
+def test_move_brings_future_and_type_checking_imports(server):
+    head = (
+        "from __future__ import annotations\nimport typing\nif typing.TYPE_CHECKING:\n    from x import Y\n"
+    )
+    main = "import a\n\nif __name__ == '__main__':\n    print(a.f(1))\n"
+    server.write({"a.py": f"{head}def f(y: Y): return y\n", "main.py": main})
+    server.move("a.py", "f(", "main.py")
+    assert "    from x import Y\n" in server.text("main.py")
+    assert output(server) == "1\n"
 
 
 def test_extract_never_swaps_a_local_for_a_global(server):

@@ -43,7 +43,7 @@ def test_a_rename_leaves_a_large_package_as_green_as_before(ide, tmp_path):
     seconds = time.monotonic() - started
 
     saved = driver.run(get_files(driver.episode.workspace, "/workspace"))
-    assert {name for name in saved if not name.startswith(".git/")} == files.keys()
+    assert {name for name, entry in saved.items() if entry.kind != "folder"} == files.keys()
     changed = {name: saved[name].content for name in files if saved[name].content != files[name]}
     assert len(changed) >= 10
     for name, content in changed.items():

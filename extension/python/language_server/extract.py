@@ -1,22 +1,18 @@
-"""Extract a function or a variable, with rope."""
+"""Extract a function or a variable: rope does the work, and this guards against what it gets wrong."""
 
 import ast
-import tempfile
-from pathlib import Path
 
 from lsprotocol import types as lsp
-from rope.base.exceptions import RopeError
-from rope.base.project import Project
-from rope.refactor.extract import ExtractMethod, ExtractVariable
 
 from .mentions import LEXICAL, Role, end_of, mentions, parse, start_of
 from .references import unreadable
 from .refusal import Refusal, check_identifier
+from .roping import REMEDY, extracted
 from .ruff import check_nothing_lost
 from .source import Point, Source
 from .workspace import Workspace
 
-_REMEDY = "Select whole statements or one whole expression."
+_LOOPS = ast.For | ast.AsyncFor | ast.While
 
 
 def extract(
@@ -39,11 +35,11 @@ def extract(
     _check_whole(source, around, start, end)
     if kind == "variable":
         _check_evaluated_once(source, around, start, end)
-    text = _with_rope(source, start, end, kind, name)
+    text = extracted(source, start, end, kind, name, _read_again(source, around, start, end))
     try:
         compile(text, source.path, "exec", dont_inherit=True)
     except SyntaxError as error:
-        raise Refusal(f"The result would not be valid Python ({error.msg}). {_REMEDY}") from None
+        raise Refusal(f"The result would not be valid Python ({error.msg}). {REMEDY}") from None
     result = Source(source.uri, source.path, text)
     _check_locals_passed(source, result, name)
     check_nothing_lost(workspace, source, result, inherited=source)
@@ -54,7 +50,7 @@ def _trimmed(source: Source, start: Point, end: Point) -> tuple[Point, Point]:
     first, last = source.offset(start), source.offset(end)
     selected = source.text[first:last]
     if not selected.strip():
-        raise Refusal(f"Nothing is selected. {_REMEDY}")
+        raise Refusal(f"Nothing is selected. {REMEDY}")
     return source.point_at(last - len(selected.lstrip())), source.point_at(first + len(selected.rstrip()))
 
 
@@ -74,11 +70,15 @@ def _check_whole(source: Source, around: list[ast.AST], start: Point, end: Point
         selected = None
     # Parentheses are no part of the expression that they enclose.
     if not selected or ast.dump(selected) not in map(ast.dump, ast.iter_child_nodes(innermost)):
-        raise Refusal(f"The selection is only part of an expression. {_REMEDY}")
+        raise Refusal(f"The selection is only part of an expression. {REMEDY}")
 
 
 def _check_evaluated_once(source: Source, around: list[ast.AST], start: Point, end: Point) -> None:
     """rope puts the variable before the statement, even where that changes what the code does."""
+    for statement in [node for node in around if isinstance(node, ast.stmt)][-1:]:
+        line, column = start_of(source, statement)
+        if source.lines[line - 1][:column].strip():
+            raise Refusal("The statement shares its line with another. Give it its own line first.")
     for node in around:
         uncertain: list[ast.AST] = []
         match node:
@@ -105,33 +105,34 @@ def _check_evaluated_once(source: Source, around: list[ast.AST], start: Point, e
             )
 
 
-def _check_locals_passed(old: Source, new: Source, extracted: str) -> None:
+def _check_locals_passed(old: Source, new: Source, function: str) -> None:
     """rope does not pass on what a function imports, or takes from an enclosing one."""
 
     def global_reads(source: Source, name: str) -> int:
         return sum(m.is_global and m.role is Role.USE for m in mentions(source).get(name, ()))
 
-    for name in mentions(old).keys() - {extracted}:
+    for name in mentions(old).keys() - {function}:
         is_local = any(mention.role in LEXICAL and not mention.is_global for mention in mentions(old)[name])
         if is_local and global_reads(new, name) > global_reads(old, name):
             raise Refusal(f"The new function would not see the local name `{name}`. Select code without it.")
 
 
-def _with_rope(source: Source, start: Point, end: Point, kind: str, name: str) -> str:
-    """On a copy, so that rope sees unsaved text and leaves the workspace and its settings alone."""
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "module.py").write_text(source.text, encoding="utf-8")
-        project = Project(folder, ropefolder=None, automatic_soa=False, indent_size=_indent_size(source))
-        refactoring = ExtractMethod if kind == "function" else ExtractVariable
-        try:
-            extraction = refactoring(
-                project, project.get_file("module.py"), source.offset(start), source.offset(end)
-            )
-            return str(extraction.get_changes(name).changes[0].new_contents)
-        except (RopeError, SyntaxError) as error:
-            raise Refusal(f"Cannot extract this: {str(error).rstrip('.')}. {_REMEDY}") from None
-
-
-def _indent_size(source: Source) -> int:
-    blocks = (node.body[0] for node in parse(source).body if isinstance(node, ast.FunctionDef | ast.ClassDef))
-    return next((first.col_offset for first in blocks if source.lines[first.lineno - 1].startswith(" ")), 4)
+def _read_again(source: Source, around: list[ast.AST], start: Point, end: Point) -> list[str]:
+    """What the selection assigns and a loop or closure reads again. rope looks only below the selection."""
+    if (around and isinstance(around[-1], ast.expr)) or source.lines[start[0] - 1][: start[1]].strip():
+        return []
+    loops = [node for node in around if isinstance(node, _LOOPS) and start_of(source, node) < start]
+    repeated = min((start_of(source, loop) for loop in loops), default=end)
+    names = []
+    for name, found in mentions(source).items():
+        owners = {m.owner for m in found if m.role is Role.BINDING and start <= m.point < end}
+        variable = [
+            m
+            for m in found
+            if m.role in LEXICAL and m.owner in owners and m.owner.node in [*around, parse(source)]
+        ]
+        if any(m.role is not Role.USE and m.point < min(repeated, start) for m in variable) and any(
+            m.role is Role.USE and (m.point >= repeated or m.scope is not m.owner) for m in variable
+        ):
+            names.append(name)
+    return names

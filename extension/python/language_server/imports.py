@@ -32,9 +32,9 @@ def _is_docstring(statement: Node) -> bool:
 def insertion(source: Source, statements: list[str]) -> tuple[Point, str]:
     """Where new imports go, after the docstring and the imports at the top, and their text."""
     text = "".join(f"{statement}\n" for statement in statements)
-    head = None
+    head, is_future = None, text.startswith("from __future__")
     for index, statement in enumerate(tree(source).children):
-        if not (is_import(statement) or (index == 0 and _is_docstring(statement))):
+        if not ((is_import(statement) and not is_future) or (index == 0 and _is_docstring(statement))):
             break
         head = statement
     if head is None:

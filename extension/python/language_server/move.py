@@ -200,12 +200,12 @@ class _Move:
             return True
         if not (isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load)):
             return False
-        namesakes = [other for other in mentions(source)[self.name] if other.role in LEXICAL]
+        namesakes = {m for m in mentions(source)[self.name] if m.role in LEXICAL} - set(symbol.mentions)
         # `import module` survives a circle of imports, and `from module import name` may not.
         if namesakes or self.modules.route(self.origin.path, source.path):
             return False
         self._draft(source).replace(start_of(source, node), end_of(source, node), self.name)
-        if source is not self.destination:
+        if source is not self.destination and not _bindings(source, self.name):
             self._draft(source).imports.append(self._import_of_moved(source))
         return True
 

@@ -19,7 +19,7 @@ UNDEFINED_NAME = "F821"
 UNUSED_IMPORT = "F401"
 _UNUSED = {UNUSED_IMPORT, "F841"}
 # Code with any of these fails when it runs.
-_ERRORS = ("F50", "F7", UNDEFINED_NAME, "F822", "F823", SYNTAX_ERROR)
+_ERRORS = ("F404", "F50", "F7", UNDEFINED_NAME, "F822", "F823", SYNTAX_ERROR)
 
 
 class Finding(NamedTuple):
