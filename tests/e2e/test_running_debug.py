@@ -25,7 +25,7 @@ for (let i = 0; i < 3; i++) console.log(scale(i + 20));
 process.on("exit", () => (process.exitCode = 7));
 """
 PARENT = "import subprocess, sys\nsys.exit(subprocess.call([sys.executable, 'spin.py']))\n"
-SPIN = "count = 0\nwhile True: count += 1\n"
+SPIN = "count = 0\nwhile True:\n    count += 1\n"
 OPTIONS = {"mode": "assisted", "marks": True, "settle_timeout": 60}
 
 
@@ -107,7 +107,9 @@ def test_launch_json_subprocesses_and_a_program_that_never_ends(ide):
     assert "at spin.py:1" in debug(driver, "start", module="spin")
     assert debug(driver, "continue", timeout=0.2).startswith("Still running after 0.2 s.")
     assert "is running" in refusal(driver, "variables")
-    assert "Stopped (pause) at spin.py:2" in debug(driver, "pause")
+    driver.do(key("ctrl+w"))
+    assert "Stopped (pause) at spin.py:" in debug(driver, "pause")
+    assert driver.editor["path"] == "spin.py"
     assert debug(driver, "evaluate", expression="count > 0") == "True"
     debug(driver, "stop")
     assert "no debug session" in refusal(driver, "step_over")

@@ -17,6 +17,7 @@ const REQUESTS = {
 } as const;
 const INSPECTIONS = { stack, variables, evaluate };
 const SESSION_SECONDS = 30;
+const PAUSE_PENDING = "It will pause on reaching a new line. It is in a blocking call or a loop of one line.";
 
 export async function debug(action: Debug): Promise<string> {
   const { operation, timeout } = action;
@@ -107,7 +108,8 @@ async function pause(run: Run, timeout: number): Promise<string> {
     const [thread] = (await ask(session, "threads", {})).threads;
     if (!thread) continue;
     await ask(session, "pause", { threadId: thread.id });
-    return wait(run, timeout);
+    const answer = await wait(run, timeout);
+    return run.leftRunning ? `${PAUSE_PENDING}\n${answer}` : answer;
   }
   throw new Error("The program is still starting. Use wait, then pause.");
 }
@@ -115,7 +117,8 @@ async function pause(run: Run, timeout: number): Promise<string> {
 async function state(run: Run, timeout: number): Promise<string> {
   const { stop, ended, failure } = run;
   if (failure) throw new Error(withOutput(run, await ending(run)));
-  run.leftRunning = !stop && !ended;
+  if (stop || ended) run.leftRunning = false;
+  else run.leaveRunning();
   if (stop) return withOutput(run, await describeStop(stop));
   return withOutput(
     run,

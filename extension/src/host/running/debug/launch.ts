@@ -43,6 +43,7 @@ function forPython(given: Configuration): Configuration {
   return {
     cwd: WORK_ROOT,
     console: "internalConsole",
+    ...(given.console === "integratedTerminal" && { internalConsoleOptions: "neverOpen" }),
     // Also from a terminal, so that the action can report it.
     redirectOutput: true,
     debugLauncherPython: OWN_PYTHON,

@@ -3,8 +3,7 @@
 export interface Stopped {
   reason: string;
   threadId: number;
-  description?: string;
-  text?: string;
+  preserveFocusHint?: boolean;
 }
 
 export interface Message {

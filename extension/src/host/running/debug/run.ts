@@ -25,6 +25,7 @@ export class Run {
   failure?: string;
   /** The action's last word was that it runs, so its caller does not know of a stop since. */
   leftRunning = false;
+  private timeouts = 0;
   private readonly events = new EventEmitter().setMaxListeners(0);
 
   constructor(readonly root: vscode.DebugSession) {}
@@ -42,9 +43,16 @@ export class Run {
     while (!this.ended && !condition()) await once(this.events, "change");
   }
 
+  /** Resolves at the next stop or the end, or once the action has given up waiting for one. */
   nextStop(): Promise<void> {
-    const before = this.stopCount;
-    return this.until(() => this.stopCount > before);
+    const [stops, timeouts] = [this.stopCount, this.timeouts];
+    return this.until(() => this.stopCount > stops || this.timeouts > timeouts);
+  }
+
+  leaveRunning(): void {
+    this.leftRunning = true;
+    this.timeouts++;
+    this.changed();
   }
 }
 

@@ -87,6 +87,8 @@ function track(session: vscode.DebugSession): vscode.DebugAdapterTracker {
 
   function onEvent({ event, body = {} }: Message): void {
     if (event === "stopped") {
+      // debugpy asks the workbench not to show where a pause landed. This is before the workbench reads it.
+      if (body.reason === "pause") body.preserveFocusHint = false;
       run.stops.delete(session);
       run.stops.set(session, { reason: "pause", threadId: 0, ...body, session });
       run.stopCount++;
