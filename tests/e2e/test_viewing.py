@@ -86,25 +86,32 @@ def test_html_preview_reports_errors_and_slow_or_hung_pages(ide):
     vscode = start(
         ide,
         {
-            "bad.html": '<img src="gone.png">\n<script>console.error("own", 7); alert("Hello")</script>\n'
+            "bad.html": '<img src="gone.png">\n<script>console.error("own", 7, false); alert()</script>\n'
             '<script>missing()</script>\n<script>Promise.reject(new Error("refused"))</script>',
             "slow.html": "<script>setTimeout(() => document.body.style.background = '#0f0', 2500)</script>",
+            "stuck.html": "<script>setTimeout(() => {}, 25000)</script>",
             "hung.html": "<script>for (;;);</script>",
             "notes.txt": "",
         },
     )
     text, _ = preview(vscode, "bad.html")
     assert "404 (Not Found) (gone.png)" in text
-    assert "console.error: own 7 (bad.html:2)" in text
+    assert "console.error: own 7 false (bad.html:2)" in text
     assert "Uncaught ReferenceError: missing is not defined (bad.html:3)" in text
     assert "Uncaught (in promise) Error: refused" in text
     assert "favicon" not in text
 
-    text, picture = preview(vscode, "slow.html", wait=30, timeout=1, width=400, height=300)
+    text, picture = preview(vscode, "stuck.html", wait=30, timeout=1)
     assert "Gave up after 1 s, still waiting for: " in text
     text, picture = preview(vscode, "slow.html", wait=3, width=400, height=300)
     assert area(picture, GREEN) == 400 * 300
     assert "Gave up" not in text
+
+    # Rewriting the document removes every listener, the preview's own too.
+    rewriting = "<script>setTimeout(() => { document.write('new'); document.close(); }, 50)</script>"
+    for page in (rewriting, "<body style='background: #f00'>"):
+        vscode.do({"type": "write", "path": "slow.html", "text": page})
+    assert on_screen(vscode, RED)[0] > SQUARE
 
     assert "endless loop" in vscode.attempt({"type": "preview", "path": "hung.html", "timeout": 1})
     assert not vscode.info["recovered"]

@@ -1,5 +1,7 @@
 """A page's errors and open requests, from DevTools events. The page chooses the text, so it is cut."""
 
+import json
+
 from pixelide.desk.devtools import Json
 
 MAX_ERRORS = 30
@@ -62,6 +64,6 @@ def _shown(value: Json) -> str:
     if "preview" in value:
         fields = (f"{field['name']}: {field.get('value')}" for field in value["preview"]["properties"])
         return f"{{{', '.join(fields)}}}"
-    return str(
-        value.get("description") or value.get("value") or value.get("subtype") or value.get("type", "")
-    )
+    if "value" in value:
+        return value["value"] if isinstance(value["value"], str) else json.dumps(value["value"])
+    return str(value.get("description") or value.get("type", ""))

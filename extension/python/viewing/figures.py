@@ -27,11 +27,11 @@ class Album:
     def __init__(self, folder: Path) -> None:
         os.environ["MPLBACKEND"] = "agg"
         matplotlib: Any = import_module("matplotlib")
-        self._pyplot: Any = import_module("matplotlib.pyplot")
+        pyplot: Any = import_module("matplotlib.pyplot")
         self._folder = folder
         self._seen: set[int] = set()
         self._left_out = False
-        figure_class = self._pyplot.Figure
+        figure_class = pyplot.Figure
         self._savefig = figure_class.savefig
 
         def savefig(figure: Any, *arguments: Any, **options: Any) -> None:
@@ -40,12 +40,12 @@ class Album:
 
         def show(*_: Any, block: bool | None = None) -> None:
             self.keep_open_figures()
-            if block or (block is None and not self._pyplot.isinteractive()):
-                self._pyplot.close("all")  # As its user would have, for the script to go on.
+            if block or (block is None and not pyplot.isinteractive()):
+                pyplot.close("all")  # As its user would have, for the script to go on.
 
         figure_class.savefig = savefig
         figure_class.show = lambda *_, **__: None  # It stays open, and is kept later.
-        self._pyplot.show = show
+        pyplot.show = show
         matplotlib.use = lambda *_, **__: None  # There is no display for another backend.
 
     def keep_open_figures(self) -> None:

@@ -7,12 +7,16 @@ const MAX_CHARACTERS = 12_000;
 const MAX_LABEL = 200;
 const MAX_CLASSES = 2;
 const STATES = ["selected", "checked", "expanded", "pressed", "disabled"];
-const TELLING = `a[href], button, input, select, textarea, img, iframe, h1, h2, h3, h4, h5, h6, li, tr, .part,
+const TELLING = `a[href], button, input, select, textarea, img, iframe, h1, h2, h3, h4, h5, h6, tr, .part,
+  li:not(.action-item),
   .monaco-editor, .xterm-rows, [aria-label]:not([aria-label=""]), [role]:not([role=presentation], [role=none])`;
+/** Wrappers whose label is said again inside them. */
+const REPEATING = ".statusbar-item, .monaco-icon-label, #active-frame";
 /** A line of code or of a terminal, whose spaces matter. */
 const TEXT_ROWS = ".view-line, .xterm-rows > div";
 /** Line numbers, and text that is there for screen readers or for measuring. */
-const NOISE = ".margin-view-overlays, .monaco-aria-container, .xterm-helpers, .native-edit-context";
+const NOISE =
+  ".margin-view-overlays, .monaco-aria-container, .xterm-helpers, .native-edit-context, .ime-text-area";
 
 /** Icons are characters of a private font. */
 const tidy = (text: string) => text.replace(/[\s\p{Co}]+/gu, " ").trim();
@@ -52,6 +56,7 @@ function contents(element: Element): string[] {
     children.sort((a, b) => top(a) - top(b));
   }
   const lines = children.flatMap((child) => outline(child));
+  if (element.matches(".xterm-rows")) while (lines.at(-1) === "|") lines.pop();
   // Spans that colour or highlight parts of one text.
   const isOneText = !element.querySelector(`:not(span, b, i, em, strong, code), ${TELLING}`);
   const text = isOneText && lines.length > 1 && tidy((element as Partial<HTMLElement>).innerText ?? "");
@@ -65,7 +70,7 @@ function outline(node: Node, wanted = false): string[] {
   if (element.matches(TEXT_ROWS)) return [`|${element.textContent.replaceAll("\u00a0", " ").trimEnd()}`];
   if (!wanted && element.matches(NOISE)) return [];
   const inner = contents(element);
-  if (!wanted && !element.matches(TELLING)) return inner;
+  if (!wanted && (!element.matches(TELLING) || element.matches(REPEATING))) return inner;
   const head = heading(element);
   const [only] = inner;
   if (only === undefined)

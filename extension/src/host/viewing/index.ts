@@ -4,6 +4,7 @@ import type { Preview } from "../../protocol";
 import { existingFile, type Tools } from "../tools";
 import { during } from "../work";
 import { showBesideCode } from "./layout";
+import { Pane } from "./pane";
 import { kindOf, type Opened, openPreview } from "./preview";
 import { addressOf } from "./server";
 
@@ -37,6 +38,7 @@ export function startViewing(context: vscode.ExtensionContext) {
   context.subscriptions.push(
     registerCommand("pixelide.preview", previewCommand),
     registerCommand("pixelide.referenceImage", openReferenceImage),
+    { dispose: () => Pane.release() },
   );
   if (REFERENCE_IMAGE) void executeCommand("setContext", "pixelide.hasReferenceImage", true);
   return { preview, reference_image: openReferenceImage } satisfies Partial<Tools>;

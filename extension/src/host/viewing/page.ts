@@ -5,6 +5,7 @@ import { escaped, type Pane } from "./pane";
 import { onRequest } from "./server";
 
 const LOAD_LIMIT_MS = 10_000;
+const RELOAD_START_MS = 500;
 
 /** The probe in the page does the reloading, and keeps steps waiting once the page has begun to load. */
 const frameOn = (url: string) => `
@@ -34,18 +35,28 @@ export function showPage(pane: Pane, url: string): void {
     onLoad = Promise.withResolvers();
   };
   const nextLoad = () => Promise.race([onLoad.promise, sleep(LOAD_LIMIT_MS, undefined, { ref: false })]);
+  let requests = 0;
   pane.subscriptions.push(
-    onRequest((path) => pane.inputs.add(path)),
+    onRequest((path) => {
+      requests++;
+      pane.inputs.add(path);
+    }),
     webview.onDidReceiveMessage(loaded),
     { dispose: loaded },
   );
-  pane.html = frameOn(url);
-  let loading = during("the preview to load", nextLoad());
+  const load = () => {
+    pane.html = frameOn(url);
+    return nextLoad();
+  };
+  const reload = async () => {
+    if (pane.closed) return;
+    const [before, done] = [requests, nextLoad()];
+    void webview.postMessage("reload");
+    await Promise.race([done, sleep(RELOAD_START_MS)]);
+    // Nothing was asked for, so a link has led off the site, or the page no longer listens.
+    await (requests === before && !pane.closed ? load() : done);
+  };
+  let loading = during("the preview to load", load());
   // In turn, so that one load is never taken for the next.
-  pane.refresh = () =>
-    (loading = loading.then(() => {
-      if (pane.closed) return;
-      void webview.postMessage("reload");
-      return nextLoad();
-    }));
+  pane.refresh = () => (loading = loading.then(reload));
 }

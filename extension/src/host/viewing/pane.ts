@@ -47,6 +47,11 @@ export class Pane {
     return open;
   }
 
+  /** Stop a script that would outlive the window. */
+  static release(): void {
+    open?.close();
+  }
+
   /** Always loads anew. VS Code would skip a document that equals the last. */
   set html(body: string) {
     if (!this.closed) this.panel.webview.html = `<!DOCTYPE html><!-- ${crypto.randomUUID()} -->${body}`;
