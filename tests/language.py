@@ -2,6 +2,10 @@
 
 from pixelide.sandbox.transfer import get_files
 
+# On a busy machine, a server takes longer to start than a step waits by default.
+PERSON = {"settle_timeout": 30}
+AGENT = {**PERSON, "mode": "assisted"}
+
 
 def ask(vscode, action, **fields):
     error = refusal(vscode, action, **fields)

@@ -1,6 +1,6 @@
 """TypeScript, servers that a toolchain names, and files that have no server."""
 
-from tests.language import ask, on_disk, on_screen, refusal
+from tests.language import AGENT, PERSON, ask, on_disk, on_screen, refusal
 from tests.support import key, needs_toolchain, typed, write_task
 
 TYPESCRIPT = {
@@ -11,7 +11,7 @@ TYPESCRIPT = {
 
 
 def test_typescript_is_renamed_alike_by_the_action_and_by_f2(ide):
-    agent = ide(TYPESCRIPT, open=[], mode="assisted")
+    agent = ide(TYPESCRIPT, open=[], **AGENT)
     assert ask(agent, "rename", path="price.ts", symbol="total", new_name="cost") == (
         "Renamed total to cost. Changed and saved 2 files:\nprice.ts\nuse.ts\n"
         "The word total remains in use.ts."
@@ -20,14 +20,16 @@ def test_typescript_is_renamed_alike_by_the_action_and_by_f2(ide):
     assert renamed["use.ts"] == (
         'import { cost } from "./price";\n\nexport const order = { total: cost(1, 2) }; // total\n'
     )
-    person = ide(TYPESCRIPT)
+    person = ide(TYPESCRIPT, **PERSON)
     person.do(key("ctrl+g"), typed("1:18\n"), key("F2"))
     person.do(typed("cost\n"))
     assert on_disk(person) == renamed
+    problems = person.do(key("ctrl+End"), typed("missing;"))["diagnostics"]
+    assert [problem["message"] for problem in problems] == ["Cannot find name 'missing'."]
 
 
 def test_typescript_actions_need_no_project_file_and_see_what_a_shell_wrote(ide):
-    vscode = ide({name: TYPESCRIPT[name] for name in ("price.ts", "use.ts")}, open=[], mode="assisted")
+    vscode = ide({name: TYPESCRIPT[name] for name in ("price.ts", "use.ts")}, open=[], **AGENT)
     assert ask(vscode, "outline", path="price.ts") == "function total 1-3"
     assert "use.ts:3:31: export const" in ask(vscode, "references", path="price.ts", symbol="total")
     assert "Give its column" in refusal(vscode, "hover", path="use.ts", symbol="total", line=3)
@@ -57,7 +59,7 @@ def test_tree_search_and_open_need_no_server_and_the_others_say_that_they_do(ide
         "src/b.md": "# two\n",
         "data.json": '{"a": }',
     }
-    vscode = ide({**files, ".gitignore": "*.log\n", "x.log": "two\n"}, mode="assisted")
+    vscode = ide({**files, ".gitignore": "*.log\n", "x.log": "two\n"}, **AGENT)
     assert ask(vscode, "tree", path="src") == "deep/\n  a.txt\nb.md"
     assert ask(vscode, "tree", depth=1) == "src/ …\n.gitignore\ndata.json\nnotes.txt\nx.log"
     assert "no folder" in refusal(vscode, "tree", path="notes.txt")
@@ -83,7 +85,7 @@ def test_tree_search_and_open_need_no_server_and_the_others_say_that_they_do(ide
 
 
 def with_toolchain(ide, folder, name, files):
-    return ide(write_task(folder, files, extra=f'toolchain = "{name}"'), mode="assisted")
+    return ide(write_task(folder, files, extra=f'toolchain = "{name}"'), **AGENT)
 
 
 @needs_toolchain("go")

@@ -1,6 +1,6 @@
 """Navigating and refactoring Python, by action and by hand."""
 
-from tests.language import ask, on_disk, on_screen, refusal
+from tests.language import AGENT, PERSON, ask, on_disk, on_screen, refusal
 from tests.support import key, palette, typed
 
 SHOP = '''def total(prices):
@@ -18,7 +18,7 @@ FILES = {"shop.py": SHOP, "main.py": MAIN}
 
 
 def test_actions_navigate_python_and_show_it(ide):
-    vscode = ide(FILES, open=[], mode="assisted")
+    vscode = ide(FILES, open=[], **AGENT)
     assert ask(vscode, "outline", path="shop.py") == "function total 1-4\nclass Cart 7-9\n  method total 8-9"
     assert "Cart" in on_screen(vscode, ".outline-tree")
 
@@ -56,7 +56,7 @@ def test_actions_navigate_python_and_show_it(ide):
 
 
 def test_rename_extract_and_move_end_alike_by_action_and_by_hand(ide):
-    agent, person = ide(FILES, open=[], mode="assisted"), ide(FILES, marks=True)
+    agent, person = ide(FILES, open=[], **AGENT), ide(FILES, marks=True, **PERSON)
 
     changes = ask(agent, "rename", path="shop.py", symbol="total", line=1, new_name="gross")
     assert changes.startswith("Renamed total to gross. Changed and saved 2 files:\nmain.py\nshop.py\n")

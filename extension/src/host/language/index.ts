@@ -9,9 +9,15 @@ import { extract, format, moveToFile, rename } from "./refactor";
 import { search } from "./search";
 import { startServersOnDemand } from "./servers";
 import { tree } from "./tree";
+import { followChecks } from "./typescript";
 
 export function startLanguage(context: vscode.ExtensionContext) {
-  context.subscriptions.push(...startServersOnDemand(), ...watchDisk(), ...offerRefactorings());
+  context.subscriptions.push(
+    ...startServersOnDemand(),
+    ...followChecks(),
+    ...watchDisk(),
+    ...offerRefactorings(),
+  );
   return {
     tree,
     open,

@@ -8,7 +8,7 @@ import { changesReported, reloaded } from "./disk";
 import { filesMentioning } from "./ripgrep";
 import { GATHER_MS } from "./server";
 import { serverOf } from "./servers";
-import { problemsShown, projectLoaded, TYPESCRIPT } from "./typescript";
+import { isTypeScript, problemsShown, projectLoaded, TYPESCRIPT } from "./typescript";
 
 /** TypeScript's extension gathers the watcher's reports for 100 ms. */
 const TYPESCRIPT_GATHER_MS = 150;
@@ -55,10 +55,6 @@ export async function openMentions(document: vscode.TextDocument, name: string):
   await served(document);
   if (paths.length <= MAX_OPENED) return [];
   return [`[${paths.length} files mention ${name}. Any that no project file covers may have been missed.]`];
-}
-
-export function isTypeScript({ languageId }: vscode.TextDocument): boolean {
-  return TYPESCRIPT.includes(languageId);
 }
 
 function extensionsFor({ languageId }: vscode.TextDocument): vscode.Extension<unknown>[] {

@@ -5,11 +5,11 @@ import type { ToolActions } from "../../protocol";
 import { pathOf, uriOf } from "../documents";
 import { applyEdit, savingChanges } from "./edits";
 import { lineAt, show } from "./lines";
-import { isTypeScript, openInProject, openMentions, openServed, provided } from "./providers";
+import { openInProject, openMentions, openServed, provided } from "./providers";
 import { filesMentioning } from "./ripgrep";
 import { serverOf } from "./servers";
 import { locate, partsOf } from "./symbols";
-import { extraction } from "./typescript";
+import { extraction, isTypeScript } from "./typescript";
 
 export type Kind = ToolActions["extract"]["kind"];
 

@@ -1,13 +1,21 @@
 /** VS Code's own support for TypeScript and JavaScript, which does not speak LSP. */
 import * as vscode from "vscode";
+import { during } from "../work";
 import { until } from "./waiting";
 
 export const TYPESCRIPT = ["typescript", "typescriptreact", "javascript", "javascriptreact"];
-const CHECK_MS = 10_000;
+const ACTION_MS = 10_000;
+const STEP_MS = 3000;
+/** A pause in typing, after which it is worth checking. */
+const PAUSE_MS = 100;
 
 interface Problem {
   code: number;
-  start: { line: number };
+  start: { line: number; offset: number };
+}
+
+export function isTypeScript({ languageId }: vscode.TextDocument): boolean {
+  return TYPESCRIPT.includes(languageId);
 }
 
 async function ask<Body>(
@@ -29,24 +37,60 @@ export async function projectLoaded(document: vscode.TextDocument): Promise<void
   await ask("quickinfo", document, { line: 1, offset: 1 });
 }
 
-/** Wait until the problems shown are those that tsserver finds now. It reports them after a delay. */
-export async function problemsShown(document: vscode.TextDocument): Promise<void> {
-  const kinds = ["syntacticDiagnosticsSync", "semanticDiagnosticsSync"];
-  const found = await Promise.all(kinds.map((kind) => ask<Problem[]>(kind, document)));
+/** Whether, within `ms`, the problems shown are those that tsserver finds now. It reports them late. */
+async function caughtUp(document: vscode.TextDocument, ms: number): Promise<boolean> {
+  const { version } = document;
+  // The last gives the faded hints. Working them out now lets them come with the rest.
+  const kinds = ["syntacticDiagnosticsSync", "semanticDiagnosticsSync", "suggestionDiagnosticsSync"];
+  const [syntax = [], meaning = []] = await Promise.all(kinds.map((kind) => ask<Problem[]>(kind, document)));
   const summary = (problems: string[]) => String([...new Set(problems)].sort());
   const expected = summary(
-    found.flatMap((some = []) => some.map(({ code, start }) => `${code}@${start.line}`)),
+    [...syntax, ...meaning].map(({ code, start }) => `${code}@${start.line}:${start.offset}`),
   );
   const shown = () =>
     vscode.languages
       .getDiagnostics(document.uri)
       .filter(({ source, severity }) => source === "ts" && severity !== vscode.DiagnosticSeverity.Hint)
-      .map(({ code, range }) => `${code as number}@${range.start.line + 1}`);
-  if (
-    !(await until(vscode.languages.onDidChangeDiagnostics, () => summary(shown()) === expected, CHECK_MS))
-  ) {
+      .map(({ code, range: { start } }) => `${code as number}@${start.line + 1}:${start.character + 1}`);
+  const done = () => document.version !== version || summary(shown()) === expected;
+  return until(vscode.languages.onDidChangeDiagnostics, done, ms);
+}
+
+export async function problemsShown(document: vscode.TextDocument): Promise<void> {
+  if (!(await caughtUp(document, ACTION_MS))) {
     throw new Error("TypeScript has not finished checking. Try again, or turn its validation on.");
   }
+}
+
+/** Make steps wait for the squiggles of the files in view. */
+export function followChecks(): vscode.Disposable[] {
+  // Those for which they never came, as when validation is off.
+  const unchecked = new Set<string>();
+  const inView = () =>
+    vscode.window.visibleTextEditors
+      .map(({ document }) => document)
+      .filter((document) => isTypeScript(document) && !unchecked.has(document.uri.path));
+  const follow = async (document: vscode.TextDocument) => {
+    await vscode.extensions.getExtension("vscode.typescript-language-features")?.activate();
+    if (!(await caughtUp(document, STEP_MS))) unchecked.add(document.uri.path);
+  };
+  let timer: NodeJS.Timeout | undefined;
+  const schedule = () => {
+    clearTimeout(timer);
+    if (!inView().length) return;
+    timer = setTimeout(
+      () => void during("TypeScript's checks", Promise.allSettled(inView().map(follow))),
+      PAUSE_MS,
+    );
+  };
+  schedule();
+  return [
+    vscode.window.onDidChangeVisibleTextEditors(schedule),
+    vscode.languages.onDidChangeDiagnostics(({ uris }) => uris.forEach(({ path }) => unchecked.delete(path))),
+    vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+      if (contentChanges.length && isTypeScript(document)) schedule();
+    }),
+  ];
 }
 
 /** The edit that extracts `range`, and where the name that TypeScript made up will be. */
