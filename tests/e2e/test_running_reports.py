@@ -4,7 +4,7 @@ import re
 import sqlite3
 from contextlib import closing
 
-from tests.support import key, palette, typed
+from tests.support import palette, typed
 
 SLOW = """\
 import sys
@@ -36,6 +36,7 @@ INSERT INTO item VALUES ('pen', 1.5), ('NULL', NULL), ('a;b', 3);
 """
 QUERY = "SELECT name, price FROM item ORDER BY rowid;"
 ROWS = "name   | price\npen    | 1.5\n'NULL' | NULL\na;b    | 3.0\n(3 rows)"
+ORPHAN = "PRAGMA foreign_keys = ON; CREATE TABLE t (a UNIQUE, b REFERENCES t(a)); INSERT INTO t VALUES (1, 2)"
 FOREVER = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
 
 
@@ -72,7 +73,7 @@ def test_sql_by_keyboard_and_by_action(ide, tmp_path):
     with closing(sqlite3.connect(tmp_path / "shop.db")) as connection:
         connection.executescript(SHOP)
     files = {"ask.sql": QUERY, "shop.db": (tmp_path / "shop.db").read_bytes()}
-    driver = ide(files, mode="assisted", settle_timeout=60)
+    driver = ide(files, mode="assisted", marks=True, settle_timeout=60)
 
     def ask(query, **fields):
         return answer(driver, "sql_query", path="shop.db", query=query, **fields)
@@ -99,7 +100,11 @@ def test_sql_by_keyboard_and_by_action(ide, tmp_path):
     assert ask("DELETE FROM item WHERE name = 'a;b'; -- gone", write=True) == "1 row changed."
     assert ask("SELECT count(*) AS n FROM item") == "n\n2\n(1 row)"
 
-    driver.do(key("ctrl+p"), typed("shop.db"))
-    driver.do(key("Enter"))
+    assert "FOREIGN KEY" in refusal(ORPHAN, write=True)
+
+    driver.click("treeitem", "shop.db")
     shown = "document.querySelector('iframe.webview').contentDocument.getElementById('active-frame')"
     assert "-- 2 rows" in driver.evaluate(f"{shown}.contentDocument.body.innerText")
+    ask("DELETE FROM item", write=True)
+    driver.click("tab", "shop.db")
+    assert "-- 0 rows" in driver.evaluate(f"{shown}.contentDocument.body.innerText")

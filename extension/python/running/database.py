@@ -13,7 +13,7 @@ MAX_CELL = 200
 MAX_PADDING = 40
 COUNTING_SECONDS = 5
 COMMENTS = re.compile(r"--[^\n]*|/\*.*?(?:\*/|$)", re.DOTALL)
-OUTSIDE_TRANSACTIONS = re.compile(r"\s*(begin|commit|end|rollback|vacuum)\b", re.IGNORECASE)
+OUTSIDE_TRANSACTIONS = ("begin", "commit", "end", "rollback", "vacuum")
 
 
 class Refusal(Exception):
@@ -87,6 +87,11 @@ def statements(script: str) -> Iterator[str]:
     yield script[start:]
 
 
+def keyword(statement: str) -> str:
+    word = re.search(r"\w+", COMMENTS.sub("", statement))
+    return word[0].lower() if word else ""
+
+
 def cell(value: object) -> str:
     if value is None:
         return "NULL"
@@ -115,13 +120,14 @@ def query(connection: sqlite3.Connection, script: str, max_rows: int, timeout: f
     parts = [part for part in statements(script) if COMMENTS.sub("", part).strip("; \t\r\n")]
     if not parts:
         raise Refusal("The query holds no statement.")
-    manual = any(OUTSIDE_TRANSACTIONS.match(COMMENTS.sub("", part)) for part in parts)
+    manual = any(keyword(part) in OUTSIDE_TRANSACTIONS for part in parts)
     together = len(parts) > 1 and not manual
     interrupt_after(connection, timeout)
-    if together:
-        connection.execute("BEGIN")
     results = []
     for number, part in enumerate(parts, 1):
+        # Leading pragmas come first: inside a transaction, `foreign_keys` would be ignored.
+        if together and not connection.in_transaction and keyword(part) != "pragma":
+            connection.execute("BEGIN")
         try:
             with closing(connection.execute(part)) as cursor:
                 results.append(result(cursor, max_rows))
@@ -130,7 +136,7 @@ def query(connection: sqlite3.Connection, script: str, max_rows: int, timeout: f
             place = f" That was statement {number} of {len(parts)}. {kept}" if len(parts) > 1 else ""
             raise Refusal(explained(error, timeout) + place) from None
     if together:
-        connection.execute("COMMIT")
+        connection.commit()
     elif connection.in_transaction:
         raise Refusal("The last transaction was rolled back, because it has no COMMIT. Add one.")
     return "\n\n".join(results)

@@ -1,6 +1,7 @@
 /** SQL by mouse and keyboard. */
 import * as vscode from "vscode";
 import { pathOf } from "../documents";
+import { during } from "../work";
 import { command } from "./reports";
 import { schemaOf, sqlQuery, sqlSchema } from "./sql";
 
@@ -20,13 +21,21 @@ export function sqlCommands(): vscode.Disposable[] {
     command("pixelide.sql_query.write", (uri) => runQuery(uri, true)),
     vscode.window.registerCustomEditorProvider(VIEW, {
       openCustomDocument: (uri) => ({ uri, dispose: () => undefined }),
-      resolveCustomEditor: async ({ uri }, { webview }) => {
-        const text = await schemaOf(uri.fsPath).catch((error: Error) => error.message);
-        const escaped = text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
-        webview.html = `<!DOCTYPE html><meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'"><pre style="white-space: pre-wrap">${escaped}</pre>`;
+      resolveCustomEditor: ({ uri }, panel) => {
+        // A query may have changed the database while its result was in front.
+        panel.onDidChangeViewState(() => panel.visible && during("a schema", showSchema(uri, panel.webview)));
+        return showSchema(uri, panel.webview);
       },
     } satisfies vscode.CustomReadonlyEditorProvider),
   ];
+}
+
+async function showSchema(uri: vscode.Uri, webview: vscode.Webview): Promise<void> {
+  const text = await schemaOf(uri.fsPath).catch((error: Error) => error.message);
+  const escaped = text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+  webview.html = `<!DOCTYPE html>
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<pre style="white-space: pre-wrap">${escaped}</pre>`;
 }
 
 async function runQuery(target: vscode.Uri | undefined, write: boolean): Promise<void> {
