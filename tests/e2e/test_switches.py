@@ -61,7 +61,7 @@ def test_switches_that_cannot_hold_are_refused(options, cause):
 
 
 def test_an_action_that_is_off_is_refused_by_the_palette_action_but_left_to_the_keyboard(ide):
-    driver = ide({"a.js": SCRIPT}, mode="assisted", tools=["-rename", "-bash"])
+    driver = ide({"a.js": SCRIPT}, mode="assisted", tools=["-rename", "-bash"], marks=True)
     assert "switched off" in driver.attempt(act("rename", path="a.js", symbol="total", new_name="sum"))
     driver.do(act("outline", path="a.js"), key("ctrl+End"), key("Up"))
     assert "editor.action.rename" not in driver.said("list_commands", query="rename")
@@ -76,6 +76,9 @@ def test_an_action_that_is_off_is_refused_by_the_palette_action_but_left_to_the_
     assert "not found" in driver.attempt(act("run_command", command="no.such"))
     driver.do(key("F2"), typed("sum\n"))
     assert driver.saved("a.js") == SCRIPT.replace("total", "sum").encode()
+    driver.do(key("ctrl+a"), key("ctrl+shift+r"))
+    assert [mark for mark in driver.obs["marks"] if "Extract" in mark["name"]]
+    driver.do(key("Escape"), key("ctrl+End"), key("Up"))
     assert "(editor.action.commentLine)" in driver.said("list_commands", query="line comment")
     driver.do(act("run_command", command="toggle line comment"))
     assert driver.saved("a.js").endswith(b"// sum();\n")

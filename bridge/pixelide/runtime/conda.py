@@ -1,5 +1,6 @@
 """The pinned conda-forge environments: the IDE and the toolchains."""
 
+import shutil
 import subprocess
 from hashlib import sha256
 from pathlib import Path
@@ -58,6 +59,8 @@ async def install(name: str) -> None:
             _install_from_pypi(environment.pip, draft)
         for patch in environment.patches:
             _apply(patch, draft)
+        _compile_python(name, draft)
+        shutil.rmtree(draft / "conda-meta")  # It names the cache, and with it the user.
         if name == "ide":
             (draft / EXTENSION).mkdir()
         make_readable(draft)
@@ -73,6 +76,17 @@ def _install_from_pypi(packages: dict[str, str], root: Path) -> None:
         raise SetupError(f"pip failed: {result.stderr[-600:]} Check the network, then run `pixelide setup`.")
     for script in set((root / "bin").iterdir()) - before:
         script.unlink()
+
+
+def _compile_python(name: str, root: Path) -> None:
+    """The mount is read-only, so with the stale bytecode that packages bring, each start would recompile."""
+    if not (root / "bin/python").exists():
+        return
+    command = [str(root / "bin/python"), "-I", "-m", "compileall", "-qq", "-f", "-j0", "-x", "/tests?/"]
+    command += ["--invalidation-mode=unchecked-hash", "-s", str(root.resolve()), "-p", mount_point(name)]
+    libraries = {str(path.resolve()) for path in root.glob("lib/python3.*")}
+    # A few files are samples of bad syntax, so the status says nothing.
+    subprocess.run([*command, *libraries], capture_output=True, check=False)
 
 
 def _apply(patch: Patch, root: Path) -> None:

@@ -25,6 +25,8 @@ const SPOTS = [0.5, 0.25, 0.75, 0.06, 0.94].flatMap((y) =>
 
 function topmost(document: Document, [x, y]: Point): Element | null {
   let element = document.elementFromPoint(x, y);
+  // The Refactor and Quick Fix menus lie under this until the pointer moves, as it does before a click.
+  if (element?.matches(".context-view-pointerBlock")) element = document.elementsFromPoint(x, y)[1] ?? null;
   for (let inner; (inner = element?.shadowRoot?.elementFromPoint(x, y)) && inner !== element;)
     element = inner;
   return element;
