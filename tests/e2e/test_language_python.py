@@ -77,6 +77,7 @@ def test_rename_extract_and_move_end_alike_by_action_and_by_hand(ide):
     person.do(key("ctrl+g"), typed("3:1\n"), key("shift+Down"), key("shift+Down"), key("ctrl+shift+r"))
     assert "Extract Function" in on_screen(person, ".action-widget .focused")
     person.do(key("Enter"))
+    assert person.info["settled"]
     person.do(typed("with_tax\n"))
     assert on_disk(person) == on_disk(agent)
 

@@ -49,12 +49,10 @@ function provideCodeActions(
 }
 
 function register(id: string, run: (editor: vscode.TextEditor) => Promise<void>): vscode.Disposable {
-  return commands.registerCommand(id, async () => {
-    try {
-      if (window.activeTextEditor) await run(window.activeTextEditor);
-    } catch (error) {
-      void window.showErrorMessage((error as Error).message);
-    }
+  return commands.registerCommand(id, () => {
+    const editor = window.activeTextEditor;
+    // Not awaited: the Refactor menu would show a spinner, and so never rest, until the person has answered.
+    if (editor) run(editor).catch((error: Error) => void window.showErrorMessage(error.message));
   });
 }
 
