@@ -76,6 +76,7 @@ def test_python_stops_alike_by_keyboard_and_by_action(ide):
     assert on_screen(driver) == by_keyboard
 
     assert "main.py:9" in debug(driver, "step_out")
+    assert "scale = <function scale" in debug(driver, "variables")
     assert "'a b'" in debug(driver, "variables", expression="sys.argv").split("\n", 1)[1]
     debug(driver, "set_breakpoint", path="main.py", line=4, condition="n == 22")
     assert "n = 22" in debug(driver, "continue")

@@ -49,11 +49,15 @@ async function sourceLine(frame: Frame): Promise<string[]> {
   return [`${line}: ${cut(document.lineAt(line - 1).text, MAX_VALUE)}`];
 }
 
-async function members({ session }: Stop, variablesReference: number): Promise<string[]> {
-  const { variables } = await ask(session, "variables", { variablesReference });
+/** With `callables`, also what debugpy groups as functions and classes. Of an object, those are its methods. */
+async function members(stop: Stop, variablesReference: number, callables = false): Promise<string[]> {
+  const { variables } = await ask(stop.session, "variables", { variablesReference });
+  const groups = variables.filter(({ name }) => callables && /^(function|class) variables$/.test(name));
+  const grouped = await Promise.all(groups.map((group) => members(stop, group.variablesReference)));
   return variables
     .filter(({ name }) => !GROUPS.test(name))
-    .map(({ name, value }) => `  ${name} = ${cut(value.replaceAll("\n", "\\n"), MAX_VALUE)}`);
+    .map(({ name, value }) => `  ${name} = ${cut(value.replaceAll("\n", "\\n"), MAX_VALUE)}`)
+    .concat(...grouped);
 }
 
 async function locals(stop: Stop, frame: Frame, limit: number): Promise<string> {
@@ -61,7 +65,7 @@ async function locals(stop: Stop, frame: Frame, limit: number): Promise<string> 
   // JavaScript has a scope for each block, inside the function's.
   const outer = scopes.findIndex(({ name, expensive }) => expensive || /^(Global|Closure)/.test(name));
   const own = outer < 0 ? scopes : scopes.slice(0, outer);
-  const lines = (await Promise.all(own.map((scope) => members(stop, scope.variablesReference)))).flat();
+  const lines = (await Promise.all(own.map((scope) => members(stop, scope.variablesReference, true)))).flat();
   return lines.length ? `Locals:\n${listed(lines, limit)}` : "No locals.";
 }
 
