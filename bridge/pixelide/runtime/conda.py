@@ -69,7 +69,8 @@ async def install(name: str) -> None:
 def _install_from_pypi(packages: dict[str, str], root: Path) -> None:
     """For libraries that conda-forge lacks. Their scripts would name this machine's paths, so those go."""
     before = set((root / "bin").iterdir())
-    command = [str(root / "bin/python"), "-s", "-m", "pip", "install", "--no-deps", "--only-binary=:all:"]
+    command = [str(root / "bin/python"), "-s", "-m", "pip", "install", "--no-deps", "--no-compile"]
+    command.append("--only-binary=:all:")
     command += [f"{package}=={version}" for package, version in packages.items()]
     result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode:
