@@ -9,6 +9,7 @@ from PIL import Image
 
 from pixelide import Trace
 from pixelide.cli.app import main
+from pixelide.models.options import MODES
 from pixelide.runtime import system
 from tests.support import BROKEN, FIXED, cli, key, typed, until, write_double_task, write_task
 
@@ -154,9 +155,11 @@ def test_a_missing_system_package_is_named_with_its_remedy(command, monkeypatch,
 
 @pytest.mark.dataset
 @pytest.mark.timeout(7200)
-@pytest.mark.parametrize(("agent", "solved"), [("reference", 164), ("null", 0)])
-def test_all_of_humaneval(tmp_path, agent, solved):
+@pytest.mark.parametrize(
+    ("agent", "mode", "solved"), [*(("reference", mode, 164) for mode in MODES), ("null", "pure", 0)]
+)
+def test_all_of_humaneval(tmp_path, agent, mode, solved):
     summary = summary_of(
-        cli("run", "humaneval", "--agent", agent, "--mode", "pure", "--out", tmp_path, "--json")
+        cli("run", "humaneval", "--agent", agent, "--mode", mode, "--out", tmp_path, "--json")
     )
     assert (summary["solved"], summary["graded"]) == (solved, 164)

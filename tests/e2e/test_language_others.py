@@ -51,6 +51,12 @@ def test_typescript_actions_need_no_project_file_and_see_what_a_shell_wrote(ide)
     assert on_disk(vscode)["use.ts"].endswith("export const n = order.total;\n")
     assert ask(vscode, "diagnostics") == "No problems in price.ts, use.ts."
 
+    vscode.shell(r"""printf 'import { total } from "./price"; // gr\374n\ntotal(1, 2);\n' >latin.ts""")
+    assert "latin.ts is not UTF-8" in refusal(
+        vscode, "rename", path="price.ts", symbol="total", new_name="sum"
+    )
+    assert b"gr\xfcn\ntotal" in vscode.saved("latin.ts")
+
 
 def test_tree_search_and_open_need_no_server_and_the_others_say_that_they_do(ide):
     files = {

@@ -1,4 +1,6 @@
 /** Applying a refactoring, and saving and listing what it changed. */
+import { isUtf8 } from "node:buffer";
+import { readFile } from "node:fs/promises";
 import * as vscode from "vscode";
 import { pathOf } from "../documents";
 import { listed } from "../tools";
@@ -7,9 +9,21 @@ import { counted } from "./lines";
 const MAX_FILES = 200;
 
 export async function applyEdit(edit: vscode.WorkspaceEdit): Promise<void> {
+  await Promise.all(edit.entries().map(([uri]) => requireDecodable(uri)));
   if (!(await vscode.workspace.applyEdit(edit))) {
     throw new Error(
       "The edit could not be applied. A file may be read-only or have just changed. Try again.",
+    );
+  }
+}
+
+/** An editor turns bytes that it cannot decode into U+FFFD, and would save them so. */
+async function requireDecodable(uri: vscode.Uri): Promise<void> {
+  const content = await readFile(uri.fsPath).catch(() => undefined);
+  if (!content || isUtf8(content)) return;
+  if ((await vscode.workspace.openTextDocument(uri)).encoding.startsWith("utf8")) {
+    throw new Error(
+      `${pathOf(uri)} is not UTF-8, so nothing was changed. Convert it, or edit it with replace.`,
     );
   }
 }
