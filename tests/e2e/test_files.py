@@ -79,6 +79,20 @@ def test_read_shows_text_folders_and_images(ide):
     assert np.array_equal(text.obs["images"], [np.full((2, 3, 3), (255, 0, 0))])
 
 
+def test_unusual_images_are_shown_truly_or_refused(ide):
+    Image.fromarray(np.full((2, 2), 20000, np.uint16)).save(deep := BytesIO(), "PNG")
+    exif = Image.Exif()
+    exif[0x112], exif[0x10F] = 6, "maker"
+    Image.new("RGB", (3, 2)).save(photo := BytesIO(), "JPEG", exif=exif)
+    # The maker's tag becomes that of the image's width, which must be a number.
+    damaged = photo.getvalue().replace(b"\x01\x0f\x00\x02", b"\x01\x00\x00\x02")
+    text = ide({"deep.png": deep.getvalue(), "a.jpg": photo.getvalue(), "b.jpg": damaged}, mode="text")
+    text.said("read", path="deep.png")
+    assert text.obs["images"][0][0, 0].tolist() == [78] * 3
+    assert text.said("read", path="a.jpg").endswith("2x3")
+    assert "damaged" in text.attempt(act("read", path="b.jpg"))
+
+
 def test_mistakes_name_their_cause_and_never_reach_the_host(ide, tmp_path):
     (secret := tmp_path / "secret").write_text("host")
     text = ide({"a": "x\n", "bad.png": "x", "bin": b"\0\1"}, mode="text")
@@ -97,6 +111,7 @@ def test_mistakes_name_their_cause_and_never_reach_the_host(ide, tmp_path):
         (act("write", path=".", text=""), "Is a directory"),
         (act("write", path="a", text="\ud800"), "Invalid write"),
         (act("insert", path="a", line=2, text=""), "from 0 to 1"),
+        (act("write", path="new/", text=""), "names a folder"),
         (key("a"), "switched off"),
     ]:
         assert cause in text.attempt(action)

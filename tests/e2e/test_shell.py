@@ -59,6 +59,7 @@ def test_c13_a_command_that_ends_the_shell_gives_its_status(shell):
         ("set -u; echo $missing", 127),
         ("pkill -f python; pkill python", 1),
         ("no-such-program", 127),
+        ("shopt -s extglob\ne() { case x in @(x|y)) ;; esac; }; exit 4", 4),
     ],
 )
 def test_the_folder_and_variables_outlast_whatever_a_command_does(shell, command, status):
@@ -66,6 +67,11 @@ def test_the_folder_and_variables_outlast_whatever_a_command_does(shell, command
     assert run(shell, command)[0] == status
     shown = run(shell, 'pwd; printenv A; echo "${B[1]}"; f; g; printenv TERM || :')
     assert shown == (0, "/workspace/sub\nx\ny\n2\nfn\nal\n")
+
+
+def test_the_last_status_carries_over(shell):
+    run(shell, "(exit 5)")
+    assert run(shell, "echo $?") == (0, "5\n")
 
 
 def test_c14_a_command_has_no_input(shell):

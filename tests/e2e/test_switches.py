@@ -61,7 +61,9 @@ def test_switches_that_cannot_hold_are_refused(options, cause):
 
 
 def test_an_action_that_is_off_is_refused_by_the_palette_action_but_left_to_the_keyboard(ide):
-    driver = ide({"a.js": SCRIPT}, mode="assisted", tools=["-rename", "-bash"], marks=True)
+    driver = ide(
+        {"a.js": SCRIPT}, mode="assisted", tools=["-rename", "-bash", "-extract", "-search"], marks=True
+    )
     assert "switched off" in driver.attempt(act("rename", path="a.js", symbol="total", new_name="sum"))
     driver.do(act("outline", path="a.js"), key("ctrl+End"), key("Up"))
     assert "editor.action.rename" not in driver.said("list_commands", query="rename")
@@ -70,13 +72,18 @@ def test_an_action_that_is_off_is_refused_by_the_palette_action_but_left_to_the_
         ("Rename Symbol", []),
         ("runCommands", [{"commands": ["editor.action.rename"]}]),
         ("workbench.action.terminal.new", []),
+        ("editor.action.codeAction", [{"kind": "refactor.extract", "apply": "first"}]),
+        ("workbench.action.quickOpen", ["%total"]),
     ]:
         assert "switched off" in driver.attempt(act("run_command", command=command, arguments=arguments))
         assert driver.editor["focus"]["area"] == "editor"
     assert "not found" in driver.attempt(act("run_command", command="no.such"))
     driver.do(key("F2"), typed("sum\n"))
     assert driver.saved("a.js") == SCRIPT.replace("total", "sum").encode()
-    driver.do(key("ctrl+a"), key("ctrl+shift+r"))
+    broadly = [{"kind": "refactor", "apply": "never"}]
+    driver.do(key("ctrl+a"), act("run_command", command="editor.action.codeAction", arguments=broadly))
+    assert not [mark for mark in driver.obs["marks"] if "Extract" in mark["name"]]
+    driver.do(key("Escape"), key("ctrl+a"), key("ctrl+shift+r"))
     assert [mark for mark in driver.obs["marks"] if "Extract" in mark["name"]]
     driver.do(key("Escape"), key("ctrl+End"), key("Up"))
     assert "(editor.action.commentLine)" in driver.said("list_commands", query="line comment")
@@ -158,3 +165,23 @@ def test_a_tool_cannot_take_a_built_in_name():
 
         class Mine(pixelide.Tool):
             type: Literal["bash"] = "bash"
+
+
+def test_an_agents_text_stays_text_in_a_users_tool(ide):
+    class Echo(pixelide.Tool):
+        type: Literal["echo"] = "echo"
+        text: str
+        read: bool = False
+
+        async def run(self, workspace):
+            if self.read:
+                return (await workspace.read(self.text)).decode()
+            return await workspace.run("echo", self.text)
+
+    driver = ide(mode="text", tools=["+echo"])
+    assert driver.said("echo", text="$(id); `id`") == "$(id); `id`\n"
+    driver.said("bash", command="A=kept")
+    for text in ("a\0", "x" * 200_000, "\ud800"):
+        assert "must be valid text" in driver.attempt(act("echo", text=text))
+        assert "Cannot read" in driver.attempt(act("echo", text=text, read=True))
+    assert driver.said("bash", command="echo $A") == "kept\n"

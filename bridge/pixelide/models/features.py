@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class Feature:
     """Its actions and their commands go with it.
 
-    `providers` are the calls by which extensions offer it to the workbench, or kinds of code action.
+    `providers` are the calls by which extensions offer it to the workbench.
     """
 
     actions: tuple[str, ...] = ()
@@ -23,10 +23,10 @@ FEATURES = {
     "references": Feature(("references",), ("$registerReferenceSupport",)),
     "outline": Feature(("outline",), ("$registerDocumentSymbolProvider", "$registerNavigateTypeSupport")),
     "rename": Feature(("rename",), ("$registerRenameSupport",)),
-    "extract": Feature(("extract",), ("kind:refactor.extract*",)),
-    "move_to_file": Feature(("move_to_file",), ("kind:refactor.move*",)),
+    "extract": Feature(("extract",)),
+    "move_to_file": Feature(("move_to_file",)),
     "format": Feature(("format",), ("$register*FormattingSupport",)),
-    "quick_fix": Feature(("quick_fix",), ("kind:quickfix*", "kind:source.fixAll*")),
+    "quick_fix": Feature(("quick_fix",)),
     "preview": Feature(("preview",)),
     "debug": Feature(("debug",), ("$registerDebug*",)),
     "profile": Feature(("profile",)),

@@ -1,6 +1,7 @@
 """Tools of the user's own. docs/tools.md shows one."""
 
 import asyncio
+import re
 
 from pydantic import JsonValue
 
@@ -27,6 +28,9 @@ class Workspace:
 
     async def run(self, *argv: str, timeout: float = 60) -> str:
         """A program's standard output. It runs apart from the agent's shell, and its arguments stay text."""
+        words = "".join(argv)
+        if re.search(r"[\0\ud800-\udfff]", words) or len(words.encode()) > 100_000:
+            raise ActionError("A program's arguments must be valid text without NUL, of up to 100 kB in all.")
         result = await run(self._step.files.sandbox, argv, timeout=timeout, cwd=WORK_ROOT)
         if result.exit_code != 0:
             cause = (

@@ -23,8 +23,8 @@ def _answer(request: dict[str, Any], payload: bytes, shell: Shell) -> tuple[dict
                 return files.write(request["path"], payload), b""
             case _:
                 return shell.run(payload, request["timeout"], restart=request["restart"])
-    except OSError as error:
-        return {"error": error.strerror or str(error)}, b""
+    except (OSError, ValueError) as error:
+        return {"error": getattr(error, "strerror", None) or str(error)}, b""
 
 
 def main() -> None:

@@ -6,6 +6,10 @@ from pathlib import Path
 from typing import Any
 
 
+def _path(name: str) -> Path:
+    return Path(name).expanduser() if name.startswith("~/") else Path(name)
+
+
 def _regular(path: Path, flags: int) -> int:
     # Without blocking, since opening a pipe would wait for its other end.
     descriptor = os.open(path, flags | os.O_NONBLOCK, 0o666)
@@ -17,7 +21,7 @@ def _regular(path: Path, flags: int) -> int:
 
 def read(name: str, limit: int) -> tuple[dict[str, Any], bytes]:
     """A file's bytes, or a folder's names, one to a line."""
-    path = Path(name)
+    path = _path(name)
     if path.is_dir():
         names = sorted(entry.name + "/" * entry.is_dir() for entry in os.scandir(path))
         return {"folder": True}, os.fsencode("\n".join(names))[:limit]
@@ -29,7 +33,9 @@ def read(name: str, limit: int) -> tuple[dict[str, Any], bytes]:
 
 def write(name: str, content: bytes) -> dict[str, Any]:
     """In place, so that the mode and all links stay."""
-    path = Path(name)
+    if name.endswith("/"):
+        raise OSError("It names a folder")
+    path = _path(name)
     path.parent.mkdir(parents=True, exist_ok=True)
     with open(_regular(path, os.O_WRONLY | os.O_CREAT), "wb") as file:
         if content:  # A full disk then fails before a byte is lost.

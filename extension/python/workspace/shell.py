@@ -22,11 +22,13 @@ _ALL_VARIABLES = " ".join(f'"${{!{letter}@}}"' for letter in f"{string.ascii_let
 _LOOP = f"""
 __pixelide_save() {{
   local __pixelide_name;
+  builtin printf 'builtin cd %q\\n' "$PWD"; builtin shopt -p extglob || :;
   for __pixelide_name in {_ALL_VARIABLES}; do
     case $__pixelide_name in {_BASHS_OWN}) ;; *) builtin declare -p "$__pixelide_name";; esac;
   done;
-  builtin declare -f; builtin alias -p; builtin umask -p; builtin printf 'builtin cd %q\\n' "$PWD";
+  builtin declare -f; builtin alias -p; builtin umask -p;
 }} >|STATE;
+__pixelide_return() {{ return "$1"; }};
 shopt -s expand_aliases;
 source STATE &>/dev/null;
 trap '{{ __pixelide_save || :; }} 2>/dev/null' EXIT;
@@ -34,7 +36,10 @@ while {{
   __pixelide_status=$?;
   [[ ! -v __pixelide_command ]] || {{ __pixelide_save || :; builtin echo "$__pixelide_status" >&STATUSES; }};
   IFS= TMOUT= builtin read -r -d '' -u COMMANDS __pixelide_command;
-}} 2>/dev/null; do builtin eval -- "$__pixelide_command" COMMANDS<&- STATUSES>&-; done
+}} 2>/dev/null; do
+  {{ __pixelide_return "$__pixelide_status" && :; }} 2>/dev/null;
+  builtin eval -- "$__pixelide_command" COMMANDS<&- STATUSES>&-;
+done
 """.replace("\n", " ")
 _GRACE = 1
 

@@ -18,10 +18,15 @@ function matcher(patterns: string[]): (name: string) => boolean {
 export const workbenchHooks = {
   switchOff: (patterns: string[]) => void (switchedOff = matcher(patterns)),
   onFiles: (report: typeof reportChanges) => void (reportChanges = report),
-  drops: (method: string) => switchedOff(method),
-  refuses(command: string): boolean {
-    if (forbidden(command)) refused.push(command);
-    return forbidden(command) || switchedOff(command);
+  drops: (name: string) => switchedOff(name) || forbidden(name),
+  refuses(command: string, [argument]: unknown[]): boolean {
+    const names = [command];
+    if (command === "workbench.action.quickOpen" && typeof argument === "string")
+      names.push(`picker:${argument}`);
+    const kind = (argument as { kind?: unknown } | undefined)?.kind;
+    if (command.startsWith("editor.action.") && typeof kind === "string") names.push(`kind:${kind}`);
+    if (names.some(forbidden)) refused.push(command);
+    return names.some(forbidden) || names.some(switchedOff);
   },
 };
 

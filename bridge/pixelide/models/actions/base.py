@@ -20,7 +20,10 @@ class Action(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
 
     registry: ClassVar[dict[str, type["Action"]]] = {}
     palette_commands: ClassVar[tuple[str, ...]] = ()
-    """Ids of the IDE's commands that do the same, with * for any text. They are switched off with it."""
+    """Ids of the IDE's commands that do the same, with * for any text. They are switched off with it.
+
+    "kind:" names code actions by their kind, and "picker:" names Quick Open by the text that it starts with.
+    """
 
     type: str
 

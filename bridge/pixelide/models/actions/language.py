@@ -37,7 +37,13 @@ class OpenFile(IdeAction, frozen=True):
 class Outline(IdeAction, frozen=True):
     """List a file's classes, functions and variables with their lines, up to 400."""
 
-    palette_commands = ("outline.*", "workbench.action.gotoSymbol", "workbench.action.showAllSymbols")
+    palette_commands = (
+        "outline.*",
+        "workbench.action.gotoSymbol",
+        "workbench.action.showAllSymbols",
+        "picker:@*",
+        "picker:#*",
+    )
 
     type: Literal["outline"] = "outline"
     path: WorkPath
@@ -53,6 +59,7 @@ class Search(IdeAction, frozen=True):
         "workbench.view.search*",
         "filesExplorer.findIn*",
         "search.action.*",
+        "picker:%*",
     )
 
     type: Literal["search"] = "search"
@@ -117,6 +124,8 @@ class ListProblems(IdeAction, frozen=True):
         "workbench.action.problems.focus",
         "workbench.panel.markers.view.focus",
         "editor.action.marker.*",
+        "workbench.action.showErrorsWarnings",
+        "workbench.actions.view.toggleProblems",
     )
 
     type: Literal["diagnostics"] = "diagnostics"
@@ -135,7 +144,7 @@ class RenameSymbol(SymbolAction, frozen=True):
 class Extract(IdeAction, frozen=True):
     """Make Python, TypeScript or JavaScript lines or an expression a new function or variable, and save."""
 
-    palette_commands = ("pixelide.extract.*", "editor.action.refactor")
+    palette_commands = ("pixelide.extract.*", "kind:refactor.extract*")
 
     type: Literal["extract"] = "extract"
     path: WorkPath
@@ -157,7 +166,7 @@ class Extract(IdeAction, frozen=True):
 class MoveToFile(SymbolAction, frozen=True):
     """Move a top-level Python function, class or variable to another file, fix the imports, and save."""
 
-    palette_commands = ("pixelide.move_to_file", "_typescript.moveToFileRefactoring")
+    palette_commands = ("pixelide.move_to_file", "_typescript.moveToFileRefactoring", "kind:refactor.move*")
 
     type: Literal["move_to_file"] = "move_to_file"
     destination: WorkPath = Field(description="The file to move it to, which is created if need be.")
@@ -175,7 +184,12 @@ class FormatFile(IdeAction, frozen=True):
 class QuickFix(IdeAction, frozen=True):
     """List the fixes for a line's problems, or apply one and save."""
 
-    palette_commands = ("editor.action.quickFix", "editor.action.autoFix", "editor.action.fixAll")
+    palette_commands = (
+        "editor.action.autoFix",
+        "editor.action.fixAll",
+        "kind:quickfix*",
+        "kind:source.fixAll*",
+    )
 
     type: Literal["quick_fix"] = "quick_fix"
     path: WorkPath
