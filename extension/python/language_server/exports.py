@@ -102,22 +102,24 @@ class Exports:
 
     def receiver(self, mention: Mention) -> Path | None:
         """The module in `module.name`, if imports alone show that it is one."""
-        found = (
-            self._meaning(mention, mention.node.value) if isinstance(mention.node, ast.Attribute) else None
-        )
+        return self.module(mention, mention.node.value) if isinstance(mention.node, ast.Attribute) else None
+
+    def module(self, near: Mention, node: ast.expr) -> Path | None:
+        found = self.meaning(near, node)
         return found if isinstance(found, Path) else None
 
-    def parameters(self, keyword: Mention) -> list[Mention]:
-        """What `name=` sets in a call, if imports alone show which function is called."""
-        called = self._meaning(keyword, keyword.node.func) if isinstance(keyword.node, ast.Call) else None
+    def parameters(self, keyword: Mention, function: ast.expr) -> list[Mention]:
+        """What `name=` sets in a call of `function`, if imports alone show which that is."""
+        called = self.meaning(keyword, function)
         if not isinstance(called, Mention) or not isinstance(called.node, Function):
             return []
         by_keyword = [*called.node.args.args, *called.node.args.kwonlyargs]
         return [other for other in mentions(called.source).get(keyword.name, ()) if other.node in by_keyword]
 
-    def _meaning(self, near: Mention, node: ast.expr) -> Meaning | None:
+    def meaning(self, near: Mention, node: ast.expr) -> Meaning | None:
+        """What a dotted name in the scope of `near` stands for, if imports alone show it."""
         if isinstance(node, ast.Attribute):
-            outer = self._meaning(near, node.value)
+            outer = self.meaning(near, node.value)
             return self._only(self.lookup(outer, node.attr)) if isinstance(outer, Path) else None
         if not isinstance(node, ast.Name):
             return None

@@ -1,9 +1,12 @@
 """Extract a function or a variable: rope does the work, and this guards against what it gets wrong."""
 
 import ast
+import re
 
 from lsprotocol import types as lsp
 
+from .flow import check_always_assigned, check_survives_exceptions
+from .hoisting import check_hoistable
 from .mentions import LEXICAL, Role, end_of, mentions, parse, start_of
 from .references import unreadable
 from .refusal import Refusal, check_identifier
@@ -32,9 +35,15 @@ def extract(
         is_variable_here = other.role in LEXICAL and (other.is_global or other.owner.node in around)
         if is_variable_here or (is_method and other.role is Role.ATTRIBUTE):
             raise Refusal(f"`{name}` is already used on line {other.point[0]}. Choose another name.")
-    _check_whole(source, around, start, end)
-    if kind == "variable":
-        _check_evaluated_once(source, around, start, end)
+    selected = _expression(source, around, start, end)
+    if not isinstance(getattr(selected, "ctx", ast.Load()), ast.Load):
+        raise Refusal("The selection is assigned to or deleted, not read. Select a value instead.")
+    if kind == "function":
+        check_survives_exceptions(source, around, start, end)
+    elif selected:
+        check_hoistable(source, around, selected)
+    else:
+        raise Refusal(f"A variable takes an expression. {REMEDY}")
     text = extracted(source, start, end, kind, name, _read_again(source, around, start, end))
     try:
         compile(text, source.path, "exec", dont_inherit=True)
@@ -42,6 +51,10 @@ def extract(
         raise Refusal(f"The result would not be valid Python ({error.msg}). {REMEDY}") from None
     result = Source(source.uri, source.path, text)
     _check_locals_passed(source, result, name)
+    if kind == "function":
+        returns = [node for node in ast.walk(parse(source)) if isinstance(node, ast.Return)]
+        has_return = bool(selected) or any(end_of(source, node) == end for node in returns)
+        check_always_assigned(result, name, adds_return=not has_return)
     check_nothing_lost(workspace, source, result, inherited=source)
     return workspace.change({source: source.edits_to(text)})
 
@@ -58,51 +71,24 @@ def _holds(source: Source, node: ast.AST, start: Point, end: Point) -> bool:
     return hasattr(node, "lineno") and start_of(source, node) <= start and end <= end_of(source, node)
 
 
-def _check_whole(source: Source, around: list[ast.AST], start: Point, end: Point) -> None:
-    """rope takes any text that parses, such as `b * c` out of `a / b * c`."""
-    if not around or not isinstance(innermost := around[-1], ast.expr):
-        return
+def _expression(source: Source, around: list[ast.AST], start: Point, end: Point) -> ast.expr | None:
+    """None for statements. rope takes any text that parses, such as `b * c` out of `a / b * c`."""
+    if not around:
+        return None
+    innermost = around[-1]
     if (start_of(source, innermost), end_of(source, innermost)) == (start, end):
-        return
-    try:
-        selected = ast.parse(f"({source.text[source.offset(start) : source.offset(end)]})", mode="eval").body
-    except SyntaxError:
-        selected = None
+        return innermost if isinstance(innermost, ast.expr) else None
     # Parentheses are no part of the expression that they enclose.
-    if not selected or ast.dump(selected) not in map(ast.dump, ast.iter_child_nodes(innermost)):
+    first, last = source.offset(start), source.offset(end)
+    for node in ast.walk(innermost):
+        if isinstance(node, ast.expr) and start <= start_of(source, node) and end_of(source, node) <= end:
+            before = source.text[first : source.offset(start_of(source, node))]
+            after = source.text[source.offset(end_of(source, node)) : last]
+            if re.fullmatch(r"[\s(]*", before) and re.fullmatch(r"[\s)]*", after):
+                return node
+    if isinstance(innermost, ast.expr):
         raise Refusal(f"The selection is only part of an expression. {REMEDY}")
-
-
-def _check_evaluated_once(source: Source, around: list[ast.AST], start: Point, end: Point) -> None:
-    """rope puts the variable before the statement, even where that changes what the code does."""
-    for statement in [node for node in around if isinstance(node, ast.stmt)][-1:]:
-        line, column = start_of(source, statement)
-        if source.lines[line - 1][:column].strip():
-            raise Refusal("The statement shares its line with another. Give it its own line first.")
-    for node in around:
-        uncertain: list[ast.AST] = []
-        match node:
-            case ast.While(test=part) | ast.Lambda(body=part):
-                uncertain = [part]
-            case ast.BoolOp():
-                uncertain = [*node.values[1:]]
-            case ast.IfExp():
-                uncertain = [node.body, node.orelse]
-            case ast.If() if source.lines[node.lineno - 1].lstrip().startswith("elif"):
-                uncertain = [node.test]
-            case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
-                first, *others = node.generators
-                results = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
-                uncertain = [
-                    *results,
-                    *first.ifs,
-                    *(part for other in others for part in (other.iter, *other.ifs)),
-                ]
-        if any(_holds(source, part, start, end) for part in uncertain):
-            raise Refusal(
-                "This expression is evaluated repeatedly or only sometimes, and a variable would "
-                "change that. Extract a function, or select the expression around it."
-            )
+    return None
 
 
 def _check_locals_passed(old: Source, new: Source, function: str) -> None:

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from lsprotocol import types as lsp
 
+from . import ties
+from .destinations import check_importable
 from .draft import Draft, first_line
 from .imports import module_name
 from .mentions import LEXICAL, Function, Mention, Role, end_of, mentions, parse, start_of
@@ -32,6 +34,7 @@ def move(workspace: Workspace, source: Source, point: Point, destination_uri: st
         )
     if path == source.path:
         raise Refusal(f"It is already in {workspace.label(path)}. Name another file.")
+    check_importable(workspace, path, source.path)
     is_new = not path.exists()
     destination = Source(destination_uri, path, "") if is_new else workspace.source(path)
     try:
@@ -112,13 +115,14 @@ class _Move:
         inside = [
             m for m in chain(*mentions(self.origin).values()) if m.point[0] in self.lines and m.is_global
         ]
-        for mention in inside:
-            if isinstance(mention.node, ast.Global):
-                raise Refusal(
-                    f"`{self.name}` assigns its module's global `{mention.name}`. Move both by hand."
-                )
+        same_folder = self.origin.path.parent == self.destination.path.parent
+        ties.check_own_module_unused(self.name, inside, same_folder)
         needs = sorted({mention.name for mention in inside} - {self.name})
-        self._redirect_users()
+        symbol = Symbol(self.workspace, self.definition)
+        check_complete(symbol)
+        ties.check_needs_constant(symbol, self.origin, needs)
+        ties.check_complete_as_defined(symbol, self.origin, self.statement)
+        self._redirect_users(symbol)
         self._bring_imports(needs)
         self.drafts[self.origin].remove(self.lines)
         self._paste(needs)
@@ -141,17 +145,17 @@ class _Move:
             and self.modules.find(importer.path, node.module, node.level) == path
         )
 
-    def _redirect_users(self) -> None:
-        symbol = Symbol(self.workspace, self.definition)
-        check_complete(symbol)
-        for mention in _bindings(self.destination, self.name):
+    def _redirect_users(self, symbol: Symbol) -> None:
+        for mention in _globals(self.destination, self.name):
             if mention not in symbol.mentions:
                 where = f"{self.workspace.label(self.destination.path)}:{mention.point[0]}"
                 raise Refusal(
                     f"`{self.name}` already means something else at {where}. Rename one of them first."
                 )
         # A use that cannot be redirected keeps working if the old module imports the name.
-        needs_old_name = False
+        needs_old_name = ties.may_register(symbol, self.definition, self.statement)
+        # `old.name` must go on seeing what is assigned to `old.name`.
+        is_rebound = ties.rebinding(symbol, self.origin, self.name) is not None
         for mention in symbol.mentions:
             source, node = mention.source, mention.node
             if source is self.origin:
@@ -161,7 +165,11 @@ class _Move:
                     self._redirect_import(source, node)
             elif mention.role in LEXICAL:
                 needs_old_name |= self.name not in mention.owner.bound and source is not self.destination
-            elif mention.role is Role.DOTTED_STRING or not self._redirect_attribute(symbol, mention):
+            elif (
+                mention.role is Role.DOTTED_STRING
+                or is_rebound
+                or not self._redirect_attribute(symbol, mention)
+            ):
                 needs_old_name = True
         if needs_old_name or self.origin.path.name == "__init__.py":
             self.drafts[self.origin].imports.append(self._import_of_moved(self.origin))
@@ -251,8 +259,10 @@ class _Move:
         for name in needs:
             here, there = _bindings(self.origin, name), _bindings(self.destination, name)
             meaning = set(chain(*map(self._meaning, here)))
-            if there and not (meaning | {(self.origin.path, name)}) & set(chain(*map(self._meaning, there))):
-                where = f"{self.workspace.label(self.destination.path)}:{there[0].point[0]}"
+            is_same = (meaning | {(self.origin.path, name)}) & set(chain(*map(self._meaning, there)))
+            as_builtin = _globals(self.destination, name) if here and hasattr(builtins, name) else []
+            if (rivals := there or as_builtin) and not is_same:
+                where = f"{self.workspace.label(self.destination.path)}:{rivals[0].point[0]}"
                 raise Refusal(
                     f"`{self.name}` uses `{name}`, which means something else at {where}. Rename one."
                 )

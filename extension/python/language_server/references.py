@@ -6,16 +6,19 @@ variable, an import and what it imports, a method and what it overrides. The sym
 
 import ast
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from pathlib import Path
 
 from lsprotocol import types as lsp
 
+from .keywords import doubtful_keywords, forwarded
 from .mentions import LEXICAL, WORD, Function, Mention, Role, Scope, last_name, mentions
 from .refusal import Refusal
 from .source import Point, Source
 from .targets import Resolver, Target
 from .workspace import Workspace
+
+_BUILT_IN_MEMBERS = {name for kind in (str, bytes, list, dict, set, int, float) for name in dir(kind)}
 
 
 def word_at(source: Source, point: Point) -> tuple[str, Point]:
@@ -57,6 +60,23 @@ def _is_member(mention: Mention) -> bool:
     return mention.role in LEXICAL and mention.owner.is_class
 
 
+def _is_on_untyped_parameter(mention: Mention) -> bool:
+    """For `x.name`. A default value, which jedi takes for the type, is only one of the possible ones."""
+    receiver = getattr(mention.node, "value", None)
+    if not isinstance(receiver, ast.Name) or receiver.id in ("self", "cls"):
+        return False
+    owner = mention.scope.owner(receiver.id)
+    if not isinstance(owner.node, Function):
+        return False
+    given = owner.node.args
+    positional = [*given.posonlyargs, *given.args][::-1]
+    defaults = [
+        *zip(positional, given.defaults[::-1], strict=False),
+        *zip(given.kwonlyargs, given.kw_defaults, strict=True),
+    ]
+    return any(p.arg == receiver.id and default and not p.annotation for p, default in defaults)
+
+
 def _takes_fixtures(function: Function) -> bool:
     return function.name.startswith("test") or "fixture" in map(last_name, function.decorator_list)
 
@@ -68,6 +88,8 @@ class Symbol:
         self.broken: dict[Source, SyntaxError] = {}
         self._links: defaultdict[Hashable, set[Hashable]] = defaultdict(set)
         self.unresolved: list[Mention] = []
+        # Those on an object whose type is only known from some of the calls that pass it.
+        self._guessed: list[Mention] = []
         self._candidates = mentions(first.source)[self.name]
         self._join_variables()
         if first.role not in LEXICAL or self._is_seen_from_outside():
@@ -103,7 +125,8 @@ class Symbol:
         is_member = any(map(_is_member, certain))
         modules = {mention.source.path.with_suffix("") for mention in certain if mention.is_global}
         homes = {path.parent.name if path.name == "__init__" else path.name for path in modules}
-        callables = {name for mention in certain for name in self._called_as(mention)}
+        with self.resolver.without_guesses():
+            keywords = set(doubtful_keywords(self.workspace, self.resolver, certain, self.unresolved))
 
         def could_be(mention: Mention) -> bool:
             node, exports = mention.node, self.resolver.exports
@@ -113,18 +136,16 @@ class Symbol:
             if isinstance(node, ast.ImportFrom):
                 return (node.module or "").split(".")[-1] in homes
             if mention.role is Role.KEYWORD:
-                return last_name(node) in callables
+                return mention in keywords
             return is_member or (isinstance(node, ast.Attribute) and last_name(node.value) in homes)
 
-        return [mention for mention in self.unresolved if mention not in certain and could_be(mention)]
-
-    @staticmethod
-    def _called_as(mention: Mention) -> Iterator[str]:
-        scope, node = mention.scope, mention.scope.node
-        if mention.role is Role.PARAMETER and isinstance(node, Function) and scope.parent:
-            yield getattr(scope.parent.node, "name", "") if node.name == "__init__" else node.name
-        elif mention.role is Role.BINDING and isinstance(node, ast.ClassDef):
-            yield node.name
+        found = [mention for mention in self.unresolved if mention not in certain and could_be(mention)]
+        if is_member:
+            # A guess is good enough where nothing else has a member of that name.
+            others = (mention for mention in self._candidates if mention not in certain)
+            has_rival = self.name in _BUILT_IN_MEMBERS or any(map(_is_member, others))
+            found += [mention for mention in self._guessed if has_rival or mention not in certain]
+        return found
 
     def _link(self, mention: Mention, other: Hashable) -> None:
         here = Target(mention.source.path, mention.point)
@@ -192,12 +213,13 @@ class Symbol:
         """None if there is nothing to find, and an empty list if there is but it was not found."""
         resolver, source, name = self.resolver, mention.source, self.name
         match mention.role:
-            case Role.IMPORT | Role.ELSEWHERE | Role.KEYWORD:
-                return [
-                    target for target in resolver.named_by(mention) if target != (source.path, mention.point)
-                ]
+            case Role.IMPORT | Role.ELSEWHERE:
+                return self._named_by(mention)
+            case Role.KEYWORD:
+                with resolver.without_guesses():
+                    return self._named_by(mention) or forwarded(resolver, mention)
             case Role.ATTRIBUTE | Role.PATTERN_KEYWORD:
-                return resolver.attribute(mention)
+                return self._attribute(mention)
             case Role.DOTTED_STRING:
                 return resolver.in_string(mention)
             case Role.PARAMETER:
@@ -211,6 +233,19 @@ class Symbol:
             case Role.USE if mention.is_global:
                 return resolver.in_module(source, name)
         return None
+
+    def _named_by(self, mention: Mention) -> list[Target]:
+        here = mention.source.path, mention.point
+        return [target for target in self.resolver.named_by(mention) if target != here]
+
+    def _attribute(self, mention: Mention) -> list[Target] | None:
+        found = self.resolver.attribute(mention)
+        if self.resolver.guesses_parameters and found != []:
+            with self.resolver.without_guesses():
+                sure = self.resolver.attribute(mention)
+            if (sure and set(sure)) != (found and set(found)) or _is_on_untyped_parameter(mention):
+                self._guessed.append(mention)
+        return found
 
     def _related_parameters(self, mention: Mention) -> list[Target]:
         """The pytest fixture of that name, or the same parameter of the methods that this one overrides."""

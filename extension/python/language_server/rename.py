@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 from lsprotocol import types as lsp
 
-from .mentions import LEXICAL, Mention, Role, Scope, mentions
+from .mentions import LEXICAL, Mention, Role, Scope, last_name, mentions
+from .privacy import cut_off
 from .references import Symbol, mention_at, unreadable
 from .refusal import Refusal, check_identifier
 from .source import Point, Source
@@ -29,7 +30,13 @@ def rename(workspace: Workspace, source: Source, point: Point, new_name: str) ->
         raise Refusal(f"Python itself uses `{first.name}` by that name. Edit it by hand if it must change.")
     symbol = Symbol(workspace, first)
     _check_ownership(symbol)
+    _check_not_a_key(symbol)
     check_complete(symbol)
+    if hidden := cut_off(symbol.mentions, new_name):
+        raise Refusal(
+            f"Its leading underscores would make `{new_name}` private, and out of reach at "
+            f"{_places(workspace, hidden)}. Choose another name."
+        )
     for mention in symbol.mentions:
         _check_free(symbol, mention, new_name)
     edits = defaultdict(list)
@@ -64,6 +71,19 @@ def _check_ownership(symbol: Symbol) -> None:
         raise Refusal(
             f"The definition of `{name}` was not found in the workspace. Rename it at its definition."
         )
+
+
+def _check_not_a_key(symbol: Symbol) -> None:
+    classes = [
+        m.scope.node for m in symbol.mentions if _defines(m) and isinstance(m.scope.node, ast.ClassDef)
+    ]
+    if any("TypedDict" in map(last_name, node.bases) for node in classes):
+        for source in symbol.workspace.mentioning(symbol.name):
+            if f'"{symbol.name}"' in source.text.replace("'", '"'):
+                raise Refusal(
+                    f"`{symbol.name}` is a key of a TypedDict, and {symbol.workspace.label(source.path)} "
+                    "spells it in a string, which cannot be followed. Rename it by hand."
+                )
 
 
 def check_complete(symbol: Symbol) -> None:

@@ -6,7 +6,8 @@ jedi's public interface has no way to list a name along a class's bases, so this
 import ast
 import builtins
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -57,23 +58,56 @@ class Resolver:
         self.exports = Exports(workspace)
         # Guessing a parameter's type from the calls of its function is slow, and only members need it.
         self.guesses_parameters = False
-        self._scripts = cache(lambda source: script(workspace, source))
+        # jedi remembers its answers, so guesses are kept in scripts of their own.
+        self._scripts = cache(lambda source, _guesses: script(workspace, source))
 
     def _script(self, source: Source | str) -> Any:
-        found = self._scripts(source)
+        found = self._scripts(source, self.guesses_parameters)
         # jedi gives up quietly after a fixed amount of work. Each question gets the whole allowance.
         found._inference_state.reset_recursion_limitations()
         found._inference_state.inferred_element_counts.clear()
         found._inference_state.do_dynamic_params_search = self.guesses_parameters
         return found
 
+    @contextmanager
+    def without_guesses(self) -> Iterator[None]:
+        before, self.guesses_parameters = self.guesses_parameters, False
+        try:
+            yield
+        finally:
+            self.guesses_parameters = before
+
     def goto(self, source: Source | str, point: Point, name: str) -> list[Target]:
         return _targets((found._name for found in self._script(source).goto(*point)), name)
 
     def named_by(self, mention: Mention) -> list[Target]:
         """For a name in an import, or a keyword argument."""
-        found = _placed(self.exports.imported(mention) or [*self.exports.parameters(mention)])
+        if isinstance(mention.node, ast.Call):
+            found = _placed([*self.exports.parameters(mention, mention.node.func)])
+        else:
+            found = _placed(self.exports.imported(mention) or [])
         return found or self.goto(mention.source, mention.point, mention.name)
+
+    def parameters(self, keyword: Mention, function: ast.expr) -> list[Target]:
+        """What the keyword would set in a call of `function`."""
+        if found := self.exports.parameters(keyword, function):
+            return _placed([*found])
+        signatures = [s for value in self.values(keyword.source, function) for s in value.get_signatures()]
+        return _targets((name for s in signatures for name in s.get_param_names()), keyword.name)
+
+    def is_definition(self, near: Mention, called: ast.expr) -> bool:
+        """Whether it is known which functions or classes `called` stands for."""
+        try:
+            values = self.values(near.source, called)
+        except Exception:  # jedi fails on some code, in any way at all.
+            return False
+        return bool(values) and all(v.is_function() or v.is_class() or v.is_bound_method() for v in values)
+
+    def values(self, source: Source, node: ast.expr) -> list[Any]:
+        asked = self._script(source)
+        leaf = asked._module_node.get_leaf_for_position(end_of(source, node))
+        context = asked._get_module_context().create_context(leaf)
+        return list(helpers.infer(asked._inference_state, context, leaf))
 
     def in_module(self, source: Source, name: str) -> list[Target]:
         """Also through star imports and builtins."""
