@@ -67,6 +67,8 @@ RECORD = "from dataclasses import dataclass, replace\n@dataclass\nclass A:\n    
         (F + "print(partial(f, size=1)())", WORKS),
         (F + "def g(size): return size\nprint(partial(g, size=1)(), list(map(f, [1])), dict(size=1))", WORKS),
         (F + "def call(g): return g(size=1)\nprint(call(dict), f(size=2))", WORKS),
+        (F + "def other(x): x.resize(size=1)\nprint(*map(f, [1]))", WORKS),
+        (F + "class C:\n    def __init__(s, g): s.g = g\n    def m(s): s.g(size=1)\nC(f).m()", "Cannot tell"),
         (F + "def call(g): return g(size=1)\nprint(call(f))", "Cannot tell"),
         (F + "def call(g): return partial(g, size=1)()\nprint(call(f))", "Cannot tell"),
         (F + "def call(g, **given): return g(**given)\nprint(call(f, size=1))", "Cannot tell"),

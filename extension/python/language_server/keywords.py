@@ -1,15 +1,17 @@
 """Keyword arguments that reach a parameter or field by way of another call."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
 
+from .decorators import WRAPPERS
 from .mentions import LEXICAL, Function, Mention, Role, last_name, mentions, parse
 from .targets import Resolver, Target
 from .workspace import Workspace
 
+_PARTIALS = {"partial", "partialmethod"}
 _COPIERS = {"replace", "evolve", "dataclasses.replace", "copy.replace", "attr.evolve", "attrs.evolve"}
-_KEEP_NO_RECORD = {"staticmethod", "classmethod", "abstractmethod", "override", "overload", "dataclass"}
 
 
 def _copied(call: ast.Call) -> ast.expr | None:
@@ -26,7 +28,7 @@ def forwarded(resolver: Resolver, keyword: Mention) -> list[Target]:
         return []
     if original := _copied(call):
         return resolver.members(resolver.values(keyword.source, original), keyword.name)
-    if call.args and last_name(call) in ("partial", "partialmethod"):
+    if call.args and last_name(call) in _PARTIALS:
         return resolver.parameters(keyword, call.args[0])
     return []
 
@@ -38,7 +40,9 @@ def _callables(mention: Mention) -> Iterator[Function | ast.ClassDef]:
         if mention.node in (*node.args.args, *node.args.kwonlyargs):
             is_constructor = node.name in ("__init__", "__new__")
             yield outer.node if is_constructor and isinstance(outer.node, ast.ClassDef) else node
-    elif mention.role is Role.BINDING and isinstance(node, ast.ClassDef):
+    elif (
+        mention.role is Role.BINDING and isinstance(mention.node, ast.Name) and isinstance(node, ast.ClassDef)
+    ):
         yield node
 
 
@@ -61,7 +65,7 @@ def _handed_on(node: ast.AST) -> list[ast.expr | None]:
 
 def _escapes(workspace: Workspace, definition: Function | ast.ClassDef) -> bool:
     """Whether it is used as a value, so that it can be called under another name."""
-    if any(last_name(decorator) not in _KEEP_NO_RECORD for decorator in definition.decorator_list):
+    if any(last_name(decorator) not in WRAPPERS for decorator in definition.decorator_list):
         return True
     for source in workspace.mentioning(definition.name):
         with suppress(SyntaxError):
@@ -71,6 +75,31 @@ def _escapes(workspace: Workspace, definition: Function | ast.ClassDef) -> bool:
             if any(uses.intersection(_handed_on(node)) for node in ast.walk(parse(source))):
                 return True
     return False
+
+
+def _is_assigned_member(workspace: Workspace, name: str) -> bool:
+    for source in workspace.mentioning(name):
+        with suppress(SyntaxError):
+            for mention in mentions(source).get(name, ()):
+                is_stored = isinstance(getattr(mention.node, "ctx", None), ast.Store)
+                if is_stored and (mention.role is Role.ATTRIBUTE or mention.scope.is_class):
+                    return True
+    return False
+
+
+def _may_be_callback(keyword: Mention, called: ast.expr, is_assigned: Callable[[str], bool]) -> bool:
+    """Whether it is a variable, and not a name that only `def`, `class` or an import binds."""
+    if isinstance(called, ast.Attribute):
+        return is_assigned(called.attr)
+    if not isinstance(called, ast.Name):
+        return True
+    owner = keyword.scope.owner(called.id)
+    return any(
+        m.role in (Role.BINDING, Role.PARAMETER)
+        and isinstance(m.node, ast.Name | ast.arg)
+        and m.owner is owner
+        for m in mentions(keyword.source).get(called.id, ())
+    )
 
 
 def doubtful_keywords(
@@ -84,12 +113,14 @@ def doubtful_keywords(
     names = {found.name for found in callables}
     is_field = any(mention.role is Role.BINDING and mention.scope.is_class for mention in certain)
     escapes = any(_escapes(workspace, found) for found in callables)
+    is_assigned = cache(lambda name: _is_assigned_member(workspace, name))
     for keyword, call in calls.items():
         given = [value for value in _handed_on(call) if isinstance(value, ast.Name | ast.Attribute)]
-        is_partial = last_name(call) in ("partial", "partialmethod") and call.args
+        called = call.args[0] if last_name(call) in _PARTIALS and call.args else call.func
+        is_callback = escapes and _may_be_callback(keyword, called, is_assigned)
         if (
             names.intersection(map(last_name, [call, *given]))
             or (is_field and _copied(call))
-            or (escapes and not resolver.is_definition(keyword, call.args[0] if is_partial else call.func))
+            or (is_callback and not resolver.is_definition(keyword, called))
         ):
             yield keyword

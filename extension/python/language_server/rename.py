@@ -90,9 +90,13 @@ def check_complete(symbol: Symbol) -> None:
     for source, error in symbol.broken.items():
         raise unreadable(symbol.workspace, source, error)
     if doubtful := symbol.doubtful:
+        are_keywords = all(mention.role is Role.KEYWORD for mention in doubtful)
+        remedy = (
+            "Pass it by position, annotate the type there," if are_keywords else "Annotate the type there,"
+        )
         raise Refusal(
             f"Cannot tell whether `{symbol.name}` at {_places(symbol.workspace, doubtful)} is the same "
-            "symbol, so nothing was changed. Annotate the type there, or edit those places first."
+            f"symbol, so nothing was changed. {remedy} or edit those places first."
         )
 
 

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
+from .decorators import only_wraps
 from .mentions import Function, Mention, Role, last_name, mentions, parse
 from .references import Symbol
 from .refusal import Refusal
@@ -15,11 +16,6 @@ _SAME_IN_A_FOLDER = re.compile(
     r"dirname\((os\.path\.\w+\()?__file__|__file__\)(\.resolve\(\))?\.parent|__package__"
 )
 _MUTATORS = {"add", "append", "extend", "insert", "pop", "popitem", "register", "setdefault", "update"}
-_WRAPPERS = {
-    *("cache", "lru_cache", "wraps", "total_ordering", "singledispatch", "contextmanager"),
-    *("asynccontextmanager", "dataclass", "unique", "final", "overload", "runtime_checkable"),
-    *("staticmethod", "classmethod", "abstractmethod", "override"),
-}
 
 
 def _where(workspace: Workspace, mention: Mention) -> str:
@@ -143,25 +139,11 @@ def check_complete_as_defined(symbol: Symbol, home: Source, statement: ast.stmt)
             )
 
 
-def only_wraps(symbol: Symbol, near: Mention, decorator: ast.expr) -> bool:
-    """Whether a decorator is known to keep no record of what it decorates."""
-    if last_name(decorator) in _WRAPPERS or ast.unparse(decorator).startswith("pytest.mark."):
-        return True
-    called = decorator.func if isinstance(decorator, ast.Call) else decorator
-    function = getattr(symbol.resolver.exports.meaning(near, called), "node", None)
-    if not isinstance(function, Function):
-        return False
-    factories = [n for n in function.body if isinstance(n, Function) and called is not decorator]
-    return all(
-        isinstance(node, Function | ast.Return) or isinstance(getattr(node, "value", None), ast.Constant)
-        for outer in (function, *factories)
-        for node in outer.body
-    )
-
-
 def may_register(symbol: Symbol, definition: Mention, statement: ast.stmt) -> bool:
     """Whether running the definition may matter even to code that never names it."""
-    if not all(only_wraps(symbol, definition, d) for d in getattr(statement, "decorator_list", ())):
+    if not all(
+        only_wraps(symbol.resolver.exports, definition, d) for d in getattr(statement, "decorator_list", ())
+    ):
         return True
     if isinstance(statement, ast.ClassDef):
         bases = [symbol.resolver.exports.meaning(definition, base) for base in statement.bases]
