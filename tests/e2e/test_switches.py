@@ -81,9 +81,13 @@ def test_an_action_that_is_off_is_refused_by_the_palette_action_but_left_to_the_
     driver.do(key("F2"), typed("sum\n"))
     assert driver.saved("a.js") == SCRIPT.replace("total", "sum").encode()
     broadly = [{"kind": "refactor", "apply": "never"}]
-    driver.do(key("ctrl+a"), act("run_command", command="editor.action.codeAction", arguments=broadly))
+    driver.do(
+        key("ctrl+End"),
+        key("shift+Up"),
+        act("run_command", command="editor.action.codeAction", arguments=broadly),
+    )
     assert not [mark for mark in driver.obs["marks"] if "Extract" in mark["name"]]
-    driver.do(key("Escape"), key("ctrl+a"), key("ctrl+shift+r"))
+    driver.do(key("Escape"), key("ctrl+shift+r"))
     assert [mark for mark in driver.obs["marks"] if "Extract" in mark["name"]]
     driver.do(key("Escape"), key("ctrl+End"), key("Up"))
     assert "(editor.action.commentLine)" in driver.said("list_commands", query="line comment")

@@ -14,6 +14,8 @@ from pixelide.models.state import EditorState, Element
 _BEACONS = range(40, 72)
 _BEACON_SIDE = 3
 _PAINT_TIMEOUT = 5
+# A language server's first answers take seconds, and the next key may depend on them. In timeouts.
+_GRACE = 4
 
 
 @dataclass(frozen=True)
@@ -44,17 +46,22 @@ class Settler:
     async def _rest(self, timeout: float, *, elements: bool, capture: bool) -> tuple[list[str], View | None]:
         ide = self.ide
         deadline = time.monotonic() + timeout
+        grace = self._timeout * _GRACE
         for _ in range(5):
             try:
                 while True:
                     rest = await ide.probe(AwaitRest(seconds=deadline - time.monotonic()), extra=timeout)
                     if not rest.loaded:
                         raise Gone("The window is loading.")
-                    busy = await ide.host(AwaitHost(seconds=deadline - time.monotonic()), extra=timeout)
+                    waiting = AwaitHost(seconds=deadline - time.monotonic(), grace=grace)
+                    host = await ide.host(waiting, extra=timeout + grace)
+                    if grace and host.used_grace and not host.busy:
+                        deadline, grace = time.monotonic() + timeout, 0
+                        continue
                     page, shown = await self._present(elements)
                     view = await self._capture(page) if capture else None
                     ide.require_parts()
-                    waiting_for = [*rest.busy, *busy, *([] if shown else ["the screen to be drawn"])]
+                    waiting_for = [*rest.busy, *host.busy, *([] if shown else ["the screen to be drawn"])]
                     if waiting_for or await ide.probe(GetActivity()) == rest.activity:
                         return waiting_for, view
                     if time.monotonic() > deadline:

@@ -91,11 +91,19 @@ class GetDocuments(Call[Documents], frozen=True):
     method: Literal["documents"] = "documents"
 
 
-class AwaitHost(Call[list[Name]], frozen=True):
-    """Wait for the host's work to end. Answers with what is still going on after `seconds`."""
+class HostRest(Report, frozen=True):
+    """`used_grace` says that a language server was waited for past the deadline."""
+
+    busy: list[Name]
+    used_grace: bool
+
+
+class AwaitHost(Call[HostRest], frozen=True):
+    """Wait for the host's work to end: for `seconds`, and for a language server `grace` more."""
 
     method: Literal["await_host"] = "await_host"
     seconds: float
+    grace: float
 
 
 class OpenFiles(Call[None], frozen=True):

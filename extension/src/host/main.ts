@@ -19,7 +19,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const tools: Tools = { ...startLanguage(context), ...startRunning(context), ...startViewing(context) };
   const handlers: Handlers<HostMethods> = {
     documents,
-    await_host: ({ seconds }) => work.finished(seconds),
+    await_host: (call) => work.finished(call),
     open: ({ paths }) => openFiles(paths),
     commands: listCommands,
     run_command: runCommand,

@@ -1,6 +1,8 @@
 // Not the global one, which is followed.
 import { setTimeout } from "node:timers";
 import * as vscode from "vscode";
+import type { AwaitHost, HostRest } from "../protocol";
+import { followForkedServers } from "./forked";
 import { refreshGit } from "./git";
 import { followShortTimers } from "./timers";
 
@@ -8,10 +10,17 @@ import { followShortTimers } from "./timers";
 const WATCHER_MS = 250;
 
 let current: HostWork | undefined;
+const servers = new Set<string>();
 
 /** Keep the step from ending until `promise` has, for work whose result will show on screen. */
 export function during<Result>(label: string, promise: Promise<Result>): Promise<Result> {
   return current?.follow(label, promise) ?? promise;
+}
+
+/** The same for a language server's work, which is given longer. */
+export function whileServing<Result>(label: string, promise: Promise<Result>): Promise<Result> {
+  servers.add(label);
+  return during(label, promise);
 }
 
 export function watchWork(): HostWork {
@@ -50,6 +59,7 @@ class HostWork implements vscode.Disposable {
       workspace.onDidCreateFiles(changed),
       workspace.onDidDeleteFiles(changed),
       workspace.onDidRenameFiles(changed),
+      followForkedServers((answer) => void whileServing("a built-in language server", answer)),
       followShortTimers(
         (timer) => this.pending.set(timer, "an extension's timer"),
         (timer) => this.end(timer),
@@ -57,10 +67,16 @@ class HostWork implements vscode.Disposable {
     ];
   }
 
-  /** Resolves with what is unfinished after `seconds`. That is then forgotten: a server may run for ever. */
-  async finished(seconds: number): Promise<string[]> {
-    const deadline = performance.now() + seconds * 1000;
-    while ((this.pending.size || this.filesChanged) && performance.now() < deadline) {
+  /** Resolves with what is unfinished at the deadline. That is then forgotten: a server may run for ever. */
+  async finished({ seconds, grace }: AwaitHost): Promise<HostRest> {
+    let deadline = performance.now() + seconds * 1000;
+    let used_grace = false;
+    while (this.pending.size || this.filesChanged) {
+      if (performance.now() >= deadline) {
+        if (used_grace || ![...this.pending.values()].some((label) => servers.has(label))) break;
+        used_grace = true;
+        deadline = performance.now() + grace * 1000;
+      }
       if (!this.pending.size) {
         this.filesChanged = false;
         void this.follow("git", refreshGit());
@@ -72,9 +88,9 @@ class HostWork implements vscode.Disposable {
       });
       clearTimeout(timer);
     }
-    const unfinished = [...new Set(this.pending.values())];
+    const busy = [...new Set(this.pending.values())];
     this.pending.clear();
-    return unfinished;
+    return { busy, used_grace };
   }
 
   noteFilesChanged(): null {

@@ -2,7 +2,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Message, NotificationMessage } from "vscode-languageclient/node";
-import { during } from "../work";
+import { whileServing } from "../work";
 import { until } from "./waiting";
 
 /** LSP does not oblige a server to report on a changed file, so the wait for that has an end. */
@@ -79,7 +79,7 @@ export class Activity {
   }
 
   private announce(work: Promise<unknown>): void {
-    void during(this.label, work.then(delivery, delivery));
+    void whileServing(this.label, work.then(delivery, delivery));
   }
 
   private end<Key>(pending: { delete(key: Key): boolean }, key: Key): void {

@@ -1,7 +1,7 @@
 /** One language server that speaks LSP, and its client. */
 import * as vscode from "vscode";
 import type { LanguageClient, Middleware } from "vscode-languageclient/node";
-import { during } from "../work";
+import { whileServing } from "../work";
 import { Activity } from "./activity";
 
 /** How long a client gathers changes before it tells its server. */
@@ -29,7 +29,7 @@ export class Server {
   }
 
   start(): Promise<LanguageClient> {
-    return (this.starting ??= during(this.label, this.launch()));
+    return (this.starting ??= whileServing(this.label, this.launch()));
   }
 
   /** The client, once the server runs and has caught up. A server that has died is started again. */
