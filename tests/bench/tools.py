@@ -110,7 +110,10 @@ def measure(folder, files, path):
         rows |= play(driver, [every_action(path, n) for n in range(REPEATS + 1)])
         # Side by side and often, since the difference is small beside a step's noise.
         quiet = [{"screenshot": act("screenshot"), **file_actions(n)} for n in range(40)]
-        rows |= {f"IDE at rest: {name}": ms for name, ms in play(driver, quiet).items()}
+        driver.do(act("open", path=path))
+        outline = act("outline", path=path)
+        quiet += [{"a GUI step (Page Down or Up)": key(keys), "outline": outline} for keys in ("Next", "Prior") * 20]
+        rows |= {f"repeated: {name}": ms for name, ms in play(driver, quiet).items()}
     return rows
 
 
