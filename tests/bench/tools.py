@@ -112,7 +112,9 @@ def measure(folder, files, path):
         quiet = [{"screenshot": act("screenshot"), **file_actions(n)} for n in range(40)]
         driver.do(act("open", path=path))
         outline = act("outline", path=path)
-        quiet += [{"a GUI step (Page Down or Up)": key(keys), "outline": outline} for keys in ("Next", "Prior") * 20]
+        quiet += [
+            {"a GUI step (Page Down or Up)": key(keys), "outline": outline} for keys in ("Next", "Prior") * 20
+        ]
         rows |= {f"repeated: {name}": ms for name, ms in play(driver, quiet).items()}
     return rows
 
