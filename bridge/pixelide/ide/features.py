@@ -7,7 +7,7 @@ from pixelide.models.options import Options
 
 
 def _commands_of(actions: Iterable[str]) -> list[str]:
-    kinds = (Action.registry[name] for name in actions if name in Action.registry)
+    kinds = (Action.registry[name] for name in actions)
     return [pattern for kind in kinds for pattern in kind.palette_commands]
 
 

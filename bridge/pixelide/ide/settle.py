@@ -14,7 +14,7 @@ from pixelide.models.state import EditorState, Element
 _BEACONS = range(40, 72)
 _BEACON_SIDE = 3
 _PAINT_TIMEOUT = 5
-# A language server's answer can take seconds, and the next key may depend on them. In timeouts.
+# A language server's answer can take seconds, and the next key may depend on it. In timeouts.
 _GRACE = 4
 
 

@@ -65,12 +65,11 @@ class StepContext:
             raise ActionError(f"{path} has unsaved changes in its editor. Save or revert them first.")
         await self.files.write_bytes(path, content)
 
-    async def show_changes(self) -> bool:
+    async def show_changes(self) -> None:
         """Tell the IDE what the helper has changed on disk, if anything."""
         if changes := self.files.take_changes():
             await self.ide.probe(ShowChanges(changes=changes))
             await self.ide.host(GitIsStale())
-        return bool(changes)
 
 
 def _capped(text: str) -> str:
