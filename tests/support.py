@@ -8,6 +8,9 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from pixelide import AgentSettings, AsyncEnv, Trace
+from pixelide.agents import labels_of, make_player
+from pixelide.agents.base import play
 from pixelide.runtime import conda
 from pixelide.sandbox.commands import run_script
 from pixelide.sandbox.transfer import get_files
@@ -62,6 +65,14 @@ def alive(processes):
 def cli(*arguments, **options):
     command = [sys.executable, "-m", "pixelide", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, check=False, **options)
+
+
+async def played(task, traces, options=(), **settings):
+    """The trace of an episode that an agent with these settings plays."""
+    settings = AgentSettings.checked(settings)
+    async with AsyncEnv(task, trace=traces, **dict(options)) as env:
+        player = make_player(settings, env.task, env.options)
+        return Trace((await play(env, player, seed=0, labels=labels_of(settings))).info.trace)
 
 
 def act(type, **fields):

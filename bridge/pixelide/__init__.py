@@ -6,17 +6,25 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 
 if TYPE_CHECKING:
+    from pixelide import prompting as prompting
+    from pixelide.agents.custom import Agent as Agent
     from pixelide.env.core import AsyncEnv as AsyncEnv
     from pixelide.env.core import Core as Core
     from pixelide.env.gym import Env as Env
     from pixelide.models import actions as actions
+    from pixelide.models.agents import AgentSettings as AgentSettings
+    from pixelide.models.agents import Brief as Brief
+    from pixelide.models.agents import Decision as Decision
+    from pixelide.models.agents import Usage as Usage
     from pixelide.models.errors import ActionError as ActionError
     from pixelide.models.errors import Error as Error
     from pixelide.models.errors import GraderError as GraderError
+    from pixelide.models.errors import ProviderError as ProviderError
     from pixelide.models.errors import SetupError as SetupError
     from pixelide.models.errors import TaskError as TaskError
     from pixelide.models.errors import UsageError as UsageError
     from pixelide.models.results import Grade as Grade
+    from pixelide.models.results import Observation as Observation
     from pixelide.models.results import Outcome as Outcome
     from pixelide.tools.custom import Tool as Tool
     from pixelide.tools.custom import Workspace as Workspace
@@ -24,19 +32,30 @@ if TYPE_CHECKING:
 
 # Loaded on first use, so that `pixelide step` starts quickly.
 _HOMES = {
+    "agents.custom": ["Agent"],
     "env.core": ["AsyncEnv", "Core"],
     "env.gym": ["Env"],
-    "models.errors": ["ActionError", "Error", "GraderError", "SetupError", "TaskError", "UsageError"],
-    "models.results": ["Grade", "Outcome"],
+    "models.agents": ["AgentSettings", "Brief", "Decision", "Usage"],
+    "models.errors": [
+        "ActionError",
+        "Error",
+        "GraderError",
+        "ProviderError",
+        "SetupError",
+        "TaskError",
+        "UsageError",
+    ],
+    "models.results": ["Grade", "Observation", "Outcome"],
     "tools.custom": ["Tool", "Workspace"],
     "traces.reader": ["Trace"],
 }
-__all__ = ["actions", *(name for names in _HOMES.values() for name in names)]
+_MODULES = {"actions": "models.actions", "prompting": "prompting"}
+__all__ = [*_MODULES, *(name for names in _HOMES.values() for name in names)]
 
 
 def __getattr__(name: str) -> Any:
-    if name == "actions":
-        return import_module("pixelide.models.actions")
+    if name in _MODULES:
+        return import_module(f"pixelide.{_MODULES[name]}")
     for module, names in _HOMES.items():
         if name in names:
             return getattr(import_module(f"pixelide.{module}"), name)

@@ -55,7 +55,7 @@ def test_a_later_format_and_a_frame_outside_the_trace_are_refused(folder):
     trace = pixelide.Trace(folder)
     with pytest.raises(pixelide.Error, match="no frame's name"):
         trace.frame(trace.episode.first.model_copy(update={"frame": "../../picture"}))
-    (folder / "episode.json").write_text(json.dumps({"format": 3}))
+    (folder / "episode.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(pixelide.Error, match="Upgrade"):
         pixelide.Trace(folder)
 

@@ -1,22 +1,71 @@
 """Agents by name."""
 
 from collections.abc import Callable
+from pkgutil import resolve_name
 
 from pixelide.agents import reference
-from pixelide.agents.base import Agent, Scripted
-from pixelide.models.errors import UsageError, unknown
+from pixelide.agents.base import Player, Scripted
+from pixelide.agents.custom import CustomAgent
+from pixelide.agents.model import ModelAgent
+from pixelide.models.agents import AgentSettings, Brief
+from pixelide.models.errors import SetupError, UsageError, unknown
 from pixelide.models.options import Options
 from pixelide.tasks.task import Task
+from pixelide.traces.format import Json
 
-_AGENTS: dict[str, Callable[[Task, Options], Agent]] = {
+_SCRIPTED: dict[str, Callable[[Task, Options], Player]] = {
     "null": lambda task, options: Scripted(),
     "reference": lambda task, options: Scripted(reference.plan(task, options)),
 }
+# These need the extra of the same name, so each is imported when it is asked for.
+_PROVIDERS = {
+    "anthropic": "providers.anthropic:Anthropic",
+    "openai": "providers.openai:OpenAI",
+    "litellm": "providers.litellm:LiteLLM",
+}
+_CONTROLS = {
+    "mini-swe-agent": "controls.mini:MiniSweAgent",
+    "openhands": "controls.openhands:OpenHands",
+}
+NAMES = (*_SCRIPTED, *_PROVIDERS, *_CONTROLS)
 
 
-def make_agent(name: str, task: Task, options: Options) -> Agent:
-    if name not in _AGENTS:
-        raise UsageError(unknown("agent", name, _AGENTS))
+def agent_for(model: str) -> str:
+    """The agent that suits a model's name: the vendor's own computer use where there is one."""
+    if model.startswith("claude-"):
+        return "anthropic"
+    return (
+        "openai"
+        if model.startswith(("gpt-", "computer-use-")) and not model.startswith("gpt-4")
+        else "litellm"
+    )
+
+
+def uses_model(settings: AgentSettings) -> bool:
+    return settings.agent not in _SCRIPTED
+
+
+def labels_of(settings: AgentSettings) -> Json:
+    """Who plays, for the trace."""
+    return {"agent": settings.agent, **({"settings": settings.model_dump()} if uses_model(settings) else {})}
+
+
+def make_player(settings: AgentSettings, task: Task, options: Options) -> Player:
+    """Only `reference` is given the task."""
+    name = settings.agent
     if "finish" not in options.actions and options.max_steps is None:
         raise UsageError("With no finish action and no step limit, an episode would never end. Allow one.")
-    return _AGENTS[name](task, options)
+    if name in _SCRIPTED:
+        return _SCRIPTED[name](task, options)
+    brief = Brief(settings=settings, options=options.model_copy(update={"trace": None}))
+    if ":" in name:
+        return CustomAgent(brief)
+    if name not in NAMES:
+        raise UsageError(f"{unknown('agent', name, NAMES)} Or give package.module:Name.")
+    try:
+        kind = resolve_name(f"{__name__}.{(_PROVIDERS | _CONTROLS)[name]}")
+    except ModuleNotFoundError as error:
+        install = f"pip install '.[{name}]' in pixelide's checkout"
+        raise SetupError(f"The {name} agent needs the package {error.name}. Run {install}.") from None
+    player: Player = ModelAgent(brief, kind) if name in _PROVIDERS else kind(brief)
+    return player

@@ -1,33 +1,70 @@
 """What an agent is, and the loop that plays one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from pixelide.env.core import Core
 from pixelide.models.actions import Finish, Turn
+from pixelide.models.agents import Decision, Usage
+from pixelide.models.errors import AgentError
 from pixelide.models.results import Observation, Outcome
 from pixelide.traces.format import Json
 
 
-class Agent(Protocol):
-    """Plays one episode, and sees its observations alone."""
+class Player(Protocol):
+    """An agent that is set up for one episode. It sees its observations alone.
 
-    async def act(self, obs: Observation) -> Turn: ...
+    Making one checks its settings and starts nothing, so a run can try every condition first.
+    """
+
+    @property
+    def system_prompt(self) -> str | None:
+        """For the trace."""
+
+    async def act(self, obs: Observation) -> Decision: ...
+
+    async def close(self) -> None: ...
 
 
 class Scripted:
     """Takes the given turns, then finishes."""
 
+    system_prompt = None
+
     def __init__(self, turns: Sequence[Turn] = ()) -> None:
         self._turns = iter(turns)
 
-    async def act(self, obs: Observation) -> Turn:
-        return next(self._turns, Finish())
+    async def act(self, obs: Observation) -> Decision:
+        return Decision(actions=next(self._turns, Finish()))
+
+    async def close(self) -> None:
+        pass
 
 
-async def play(env: Core, agent: Agent, *, seed: int, labels: Json) -> Outcome:
-    """Play an episode to its end, and return the last outcome."""
-    outcome = await env.reset(seed=seed, labels=labels)
-    while not outcome.done:
-        outcome = await env.step(await agent.act(outcome.obs))
-    return outcome
+async def play(
+    env: Core,
+    player: Player,
+    *,
+    seed: int,
+    labels: Json,
+    before_act: Callable[[], None] = lambda: None,
+    on_usage: Callable[[Usage], None] = lambda usage: None,
+) -> Outcome:
+    """Play an episode to its end, and return the last outcome. `before_act` may raise, to give it up."""
+    try:
+        prompt = {} if player.system_prompt is None else {"system_prompt": player.system_prompt}
+        outcome = await env.reset(seed=seed, labels={**labels, **prompt})
+        while not outcome.done:
+            before_act()
+            try:
+                decision = await player.act(outcome.obs)
+            except AgentError as error:
+                grade = await env.stop(agent_error=str(error))
+                info = outcome.info.model_copy(update={"grade": grade})
+                return outcome.model_copy(update={"reward": grade.score, "truncated": True, "info": info})
+            if decision.usage:
+                on_usage(decision.usage)
+            outcome = await env.step(decision.actions, annotations=decision.annotations)
+        return outcome
+    finally:
+        await player.close()

@@ -99,15 +99,16 @@ def demo(
     as_json: common.Json = False,
 ) -> None:
     """Solve one task with the keyboard, and save an animation of it."""
-    from pixelide.agents import make_agent
+    from pixelide.agents import make_player
     from pixelide.agents.base import play
     from pixelide.env.core import AsyncEnv
+    from pixelide.models.agents import AgentSettings
     from pixelide.models.results import Outcome
     from pixelide.traces.animation import write_animation
     from pixelide.traces.reader import Trace
 
     env = AsyncEnv(task, trace=out)
-    agent = make_agent("reference", env.task, env.options)
+    agent = make_player(AgentSettings(agent="reference"), env.task, env.options)
 
     async def solve() -> Outcome:
         async with env:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from pixelide.dialects import pyautogui, xdotool
 from pixelide.models.actions import Action, build_action
@@ -15,12 +15,21 @@ _FENCED = re.compile(r"```\w*\r?\n(.*)\n\s*```", re.DOTALL)
 _SHELL = re.compile(r"(#[^\n]*\n\s*)*(xdotool\b|sleep |DISPLAY=)")
 
 
+def mistake(cause: str) -> dict[str, str]:
+    """An item that fails with this error. It stands for a part of a model's reply that names no action."""
+    return {"mistake": cause}
+
+
 def parse(item: object) -> list[Action]:
-    """The actions in one item of a step: a model, a dict, or xdotool, pyautogui or JSON text."""
+    """The actions in one item of a step: a model, dicts, or xdotool, pyautogui or JSON text."""
     if isinstance(item, Action):
         return [item]
     if isinstance(item, Mapping):
+        if item.keys() == {"mistake"}:
+            raise ActionError(str(item["mistake"])[:2000])
         return [build_action(item)]
+    if isinstance(item, list) and all(isinstance(each, Mapping) for each in item):
+        return _built(item)
     if not isinstance(item, str):
         raise ActionError(f"An action is a dict or text, not {quoted(item)}.")
     if len(item) > MAX_TEXT:
@@ -29,7 +38,10 @@ def parse(item: object) -> list[Action]:
     dialect = (
         _json if text.startswith(("{", "[")) else xdotool.parse if _SHELL.match(text) else pyautogui.parse
     )
-    described = dialect(text)
+    return _built(dialect(text))
+
+
+def _built(described: Sequence[Mapping[str, object]]) -> list[Action]:
     if not 1 <= len(described) <= MAX_ACTIONS_PER_TEXT:
         raise ActionError(f"The text holds {len(described)} actions. Give from 1 to {MAX_ACTIONS_PER_TEXT}.")
     return [build_action(fields) for fields in described]

@@ -11,6 +11,7 @@ from pixelide.env.episode import Episode
 from pixelide.grading import grader_for
 from pixelide.ide.settings import zoom_level
 from pixelide.models.actions import Turn
+from pixelide.models.agents import AgentSettings, Brief
 from pixelide.models.briefing import ToolSchema, describe, tool_schemas
 from pixelide.models.errors import GraderError, UsageError
 from pixelide.models.messages import GetDom, ListCommands, RunCommand
@@ -34,6 +35,9 @@ class Core(Protocol):
 
     async def grade(self) -> Grade:
         """Score the work as it stands, and leave the episode as it was."""
+
+    async def stop(self, *, agent_error: str | None = None) -> Grade:
+        """End the episode where it stands, and put its grade and any `agent_error` in the trace."""
 
     async def close(self) -> None:
         """Stop everything. Safe to call twice."""
@@ -79,6 +83,10 @@ class AsyncEnv:
             await self._close()
             raise
 
+    def brief(self, **settings: Any) -> Brief:
+        """What an agent with these settings is told of this environment."""
+        return Brief(settings=AgentSettings.checked(settings), options=self.options)
+
     def tool_schemas(self) -> list[ToolSchema]:
         """The actions that are switched on, as tools for a model."""
         return tool_schemas(self.options.actions)
@@ -104,10 +112,9 @@ class AsyncEnv:
         async with self._turn:
             return await self.episode.grade()
 
-    async def stop(self) -> Grade:
-        """End the episode where it stands, and put its grade in the trace."""
+    async def stop(self, *, agent_error: str | None = None) -> Grade:
         async with self._turn:
-            return await self.episode.conclude()
+            return await self.episode.conclude(agent_error)
 
     async def commands(self) -> list[Command]:
         """What the command palette offers now."""

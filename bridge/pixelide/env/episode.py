@@ -20,7 +20,8 @@ from pixelide.models.errors import ActionError, TaskError, UsageError
 from pixelide.models.files import Files
 from pixelide.models.messages import Refusal
 from pixelide.models.options import Options
-from pixelide.models.results import Grade, Info, Observation, Outcome
+from pixelide.models.pictures import SUFFIXES, decode_picture
+from pixelide.models.results import Grade, Info, Observation, Outcome, Pixels
 from pixelide.sandbox.base import WORK_ROOT, Backend, Sandbox, SiteSpec
 from pixelide.sandbox.commands import run_script
 from pixelide.sandbox.transfer import TooLarge, get_files, put_files, take_snapshot
@@ -44,6 +45,18 @@ async def _furnish(workspace: Sandbox, task: Task) -> Files:
     if missing := [path for path in task.spec.open if path not in files]:
         raise TaskError(f"{task.id} opens {missing[0]!r}, which is not there after its setup. Fix `open`.")
     return files
+
+
+def _task_images(task: Task, files: Files) -> list[Pixels]:
+    spec = task.spec
+    opened = [path for path in spec.open if path.lower().endswith(SUFFIXES)]
+    pictures = []
+    for path in dict.fromkeys(filter(None, [spec.reference_image, *opened])):
+        try:
+            pictures.append(decode_picture(files[path].content))
+        except (KeyError, ActionError):
+            raise TaskError(f"The image {path} of {task.id} is missing or damaged. Replace it.") from None
+    return pictures
 
 
 async def _act(turn: object, context: StepContext, begun: list[Action]) -> str:
@@ -108,7 +121,10 @@ class Episode:
         if options.trace:
             self._recording = Recording(options.trace, self._task)
             self._cleanup.push_async_callback(asyncio.to_thread, self._recording.close)
-        outcome = self._outcome(self._context(), "", [])
+        context = self._context()
+        if not self._screen:  # With a screen, they are opened there.
+            context.images += _task_images(self._task, self._start)
+        outcome = self._outcome(context, "", [])
         if self._recording:
             browser = self.ide.browser.version if self._screen else None
             self._recording.start(outcome, options, seed, labels, browser)
@@ -153,9 +169,10 @@ class Episode:
             seen = {**self._screen.observed(), "show_screenshot": not files_alone}
             known = self._screen.take_info()
         said = {"text": context.text, "images": tuple(context.images), "error": error}
+        instruction = "\n\n".join(filter(None, [self._task.spec.instruction, self._options.hint]))
         trace = self._recording and str(self._recording.folder)
         return Outcome(
-            obs=Observation(instruction=self._task.spec.instruction, **said, **seen),
+            obs=Observation(instruction=instruction, outputs=context.outputs, **said, **seen),
             info=Info(exit_code=context.exit_code, trace=trace, **known),
         )
 
@@ -173,13 +190,15 @@ class Episode:
             grade = grade.model_copy(update={"explanation": f"{note}\n{grade.explanation}"})
         return grade
 
-    async def conclude(self) -> Grade:
+    async def conclude(self, agent_error: str | None = None) -> Grade:
         """End the episode where it stands, and grade it."""
         if self._final_grade:
             return self._final_grade
         self.ending = self.ending or "stopped"
         if self._recording:
-            self._recording.update(ending=self.ending, steps=self._steps, answer=self._answer)
+            self._recording.update(
+                ending=self.ending, steps=self._steps, answer=self._answer, agent_error=agent_error
+            )
         self._final_grade = await self.grade()
         if self._recording:
             self._recording.update(grade=self._final_grade)

@@ -14,10 +14,11 @@ from pydantic import JsonValue
 from pixelide.env import spaces
 from pixelide.env.core import AsyncEnv
 from pixelide.models.actions import Turn
+from pixelide.models.agents import Brief
 from pixelide.models.briefing import ToolSchema
 from pixelide.models.errors import UsageError
 from pixelide.models.options import Size
-from pixelide.models.results import Grade, Outcome, Pixels
+from pixelide.models.results import Grade, Observation, Outcome, Pixels
 from pixelide.models.state import Command
 from pixelide.tasks.catalog import TaskName
 
@@ -73,6 +74,7 @@ class Env(gymnasium.Env[Values, Turn]):
         size: Size = (1280, 800),
         screenshot_size: Size | None = None,
         max_steps: int | None = 20,
+        hint: str = "",
         max_actions: int = 20,
         settle_timeout: float = 3,
         backend: str | None = None,
@@ -88,6 +90,14 @@ class Env(gymnasium.Env[Values, Turn]):
         self.observation_space = spaces.observation_space(self.core.options)
         self._background: _Background | None = None
         self._screenshot: Pixels | None = None
+        self._observation: Observation | None = None
+
+    @property
+    def observation(self) -> Observation:
+        """The latest `obs` as the object that agents and conversations take."""
+        if self._observation is None:
+            raise UsageError("No episode is running. Call reset() first.")
+        return self._observation
 
     def _run(self, work: Coroutine[Any, Any, Result]) -> Result:
         # Started on first use, so that an Env which is only asked for its spaces costs nothing.
@@ -97,7 +107,8 @@ class Env(gymnasium.Env[Values, Turn]):
         return self._background.run(work)
 
     def _unpack(self, outcome: Outcome) -> tuple[Values, Values]:
-        obs = {name: value for name, value in outcome.obs if value is not None}
+        self._observation = outcome.obs
+        obs = {name: value for name, value in outcome.obs if value is not None and name != "outputs"}
         if outcome.obs.marks is not None:
             obs["marks"] = tuple(mark.model_dump(mode="json") for mark in outcome.obs.marks)
         if self.render_mode and outcome.obs.screenshot is not None:
@@ -119,6 +130,10 @@ class Env(gymnasium.Env[Values, Turn]):
     def grade(self) -> Grade:
         """Score the work as it stands, and leave the episode as it was."""
         return self._run(self.core.grade())
+
+    def brief(self, **settings: Any) -> Brief:
+        """What an agent with these settings is told of this environment."""
+        return self.core.brief(**settings)
 
     def tool_schemas(self) -> list[ToolSchema]:
         """The actions that are switched on, as tools for a model."""

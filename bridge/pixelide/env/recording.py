@@ -61,7 +61,7 @@ class Recording(TraceWriter):
             Header(
                 task=task.id,
                 task_hash=task.hash,
-                instruction=task.spec.instruction,
+                instruction=outcome.obs.instruction,
                 seed=seed,
                 options=options.model_dump(mode="json"),
                 versions=versions,

@@ -5,16 +5,18 @@ from collections.abc import Iterator
 from pixelide import dialects
 from pixelide.models.actions import Action, FileAction
 from pixelide.models.errors import ActionError
-from pixelide.models.options import Options
 from pixelide.tools import StepContext, perform
 
 
-def _actions(turn: object, options: Options) -> Iterator[Action]:
+def _actions(turn: object, step: StepContext) -> Iterator[Action]:
+    options = step.options
     items = turn if isinstance(turn, list | tuple) else [turn]
     if not 1 <= len(items) <= options.max_actions:
         raise ActionError(f"A step takes 1 to {options.max_actions} actions, not {len(items)}.")
     allowed = options.actions
     for item in items:
+        if len(items) > 1:
+            step.begin_item()
         for action in dialects.parse(item):
             if action.type not in allowed:
                 available = ", ".join(sorted(allowed))
@@ -26,7 +28,7 @@ async def play_turn(turn: object, step: StepContext, begun: list[Action]) -> Non
     """Each action is added to `begun` as it starts, so the list is right whatever is raised."""
     if step.desk:
         step.ide.pointer.begin_step()
-    for action in _actions(turn, step.options):
+    for action in _actions(turn, step):
         if step.desk and begun and not (isinstance(begun[-1], FileAction) and isinstance(action, FileAction)):
             await step.desk.settle()
         begun.append(action)

@@ -8,11 +8,12 @@ from pathlib import Path
 import psutil
 from pydantic import BaseModel, computed_field
 
-from pixelide.agents import make_agent
+from pixelide.agents import make_player
 from pixelide.agents.base import play
 from pixelide.env.core import AsyncEnv
 from pixelide.experiments.store import Conditions, RunFolder
 from pixelide.grading import grader_for
+from pixelide.models.agents import AgentSettings
 from pixelide.models.errors import Error, SetupError, TaskError, UsageError
 from pixelide.models.options import Options
 from pixelide.tasks.task import Task
@@ -75,7 +76,7 @@ async def run_tasks(
     """Play each task that has no graded episode in `out` yet. `on_result` hears of the earlier ones too."""
     for task in tasks:  # So that a broken one stops the run now, and not hours in.
         grader_for(task)
-        make_agent(agent, task, options)
+        make_player(AgentSettings(agent=agent), task, options)
     folder = RunFolder(out)
     conditions = Conditions(
         agent=agent, seed=seed, options=options.model_dump(mode="json", exclude={"trace"})
@@ -109,7 +110,12 @@ async def _play(task: Task, agent: str, options: Options, seed: int) -> Result:
     for _ in range(_ATTEMPTS):
         try:
             async with AsyncEnv(task, **dict(options)) as env:
-                last = await play(env, make_agent(agent, task, options), seed=seed, labels={"agent": agent})
+                last = await play(
+                    env,
+                    make_player(AgentSettings(agent=agent), task, options),
+                    seed=seed,
+                    labels={"agent": agent},
+                )
             return Result.of(Trace(str(last.info.trace)))
         except SetupError:
             raise

@@ -38,6 +38,14 @@ class GraderError(Error):
     """A grader could not run, so there is no score."""
 
 
+class ProviderError(Error):
+    """A model's provider failed, so the episode has no score."""
+
+
+class AgentError(Error):
+    """The agent itself broke down. Its episode is graded as it stands."""
+
+
 class TraceError(Error):
     """A trace cannot be read or written."""
 

@@ -31,6 +31,13 @@ Picture = Annotated[
 ]
 
 
+class Output(BaseModel, frozen=True):
+    """One item's share of a step's text, and how many of the step's images are its own."""
+
+    text: str = ""
+    images: int = 0
+
+
 class Observation(BaseModel, frozen=True):
     """All that the agent sees. Text mode has no screenshot."""
 
@@ -38,6 +45,8 @@ class Observation(BaseModel, frozen=True):
     text: str = ""
     images: tuple[Picture, ...] = ()
     error: str = ""
+    outputs: tuple[Output, ...] = ()
+    """One for each item that was begun, if the step had several."""
     screenshot: Picture | None = None
     show_screenshot: bool | None = None
     marks: tuple[Mark, ...] | None = None
@@ -48,6 +57,8 @@ class Grade(BaseModel, frozen=True):
     score: float = Field(ge=0, le=1)
     metrics: dict[str, float] = {}
     explanation: str = ""
+    caveats: list[str] = []
+    """How this score differs from the benchmark's own, such as a metric computed without its model."""
 
 
 class Info(BaseModel, frozen=True):

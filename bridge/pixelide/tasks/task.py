@@ -58,7 +58,9 @@ class TaskFile(BaseModel, frozen=True, extra="forbid"):
     format: Literal[1] = 1
     instruction: str = Field(min_length=1, max_length=500_000)
     open: list[RelativePath] = Field(default=[], max_length=100)
+    family: str | None = Field(default=None, min_length=1, max_length=100)
     category: str | None = None
+    caveats: list[str] = Field(default=[], max_length=20)
     toolchain: str = "python"
     reference_image: RelativePath | None = None
     extensions: list[RelativePath] = Field(default=[], max_length=20)
@@ -105,6 +107,11 @@ class Task:
                     f"{path} opens {quoted(opened)}, which is not a file in {folder / 'workspace'}."
                 )
         return cls(name, folder, spec)
+
+    @property
+    def family(self) -> str:
+        """As task.toml says, or else the name of the folder or family that holds it."""
+        return self.spec.family or PurePosixPath(self.id).parent.name
 
     def _files(self, part: str) -> Files:
         try:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import singledispatch
+from itertools import pairwise
 
 from pixelide.desk.scale import Scale
 from pixelide.ide.ide import Ide
@@ -10,7 +11,7 @@ from pixelide.models.actions import Action
 from pixelide.models.errors import ActionError
 from pixelide.models.messages import GitIsStale, IsUnsaved, ShowChanges
 from pixelide.models.options import Options
-from pixelide.models.results import Pixels
+from pixelide.models.results import Output, Pixels
 from pixelide.models.state import Element
 from pixelide.workspace.helper import Helper
 
@@ -33,6 +34,7 @@ class StepContext:
     exit_code: int | None = None
     finished: bool = False
     answer: str | None = None
+    _item_starts: list[tuple[int, int]] = field(default_factory=list)
 
     @property
     def settler(self) -> Settler:
@@ -53,9 +55,18 @@ class StepContext:
 
     @property
     def text(self) -> str:
-        """Each piece of output on lines of its own, cut to the cap."""
-        pieces = [_capped(piece) for piece in self.output if piece]
-        return "".join([*(piece.removesuffix("\n") + "\n" for piece in pieces[:-1]), *pieces[-1:]])
+        return _joined(self.output)
+
+    def begin_item(self) -> None:
+        self._item_starts.append((len(self.output), len(self.images)))
+
+    @property
+    def outputs(self) -> tuple[Output, ...]:
+        bounds = pairwise([*self._item_starts, (len(self.output), len(self.images))])
+        return tuple(
+            Output(text=_joined(self.output[start[0] : end[0]]), images=end[1] - start[1])
+            for start, end in bounds
+        )
 
     async def is_unsaved(self, path: str) -> bool:
         return self.desk is not None and await self.ide.host(IsUnsaved(path=path))
@@ -70,6 +81,12 @@ class StepContext:
         if changes := self.files.take_changes():
             await self.ide.probe(ShowChanges(changes=changes))
             await self.ide.host(GitIsStale())
+
+
+def _joined(output: list[str]) -> str:
+    """Each piece on lines of its own, cut to the cap."""
+    pieces = [_capped(piece) for piece in output if piece]
+    return "".join([*(piece.removesuffix("\n") + "\n" for piece in pieces[:-1]), *pieces[-1:]])
 
 
 def _capped(text: str) -> str:

@@ -5,9 +5,10 @@ from typing import Literal
 
 from pydantic import BaseModel, JsonValue
 
-from pixelide.models.results import Grade
+from pixelide.models.results import Grade, Output
+from pixelide.traces.tally import Tally
 
-FORMAT = 2
+FORMAT = 3
 EPISODE_FILE = "episode.json"
 STEPS_FILE = "steps.jsonl"
 FRAMES_FOLDER = "frames"
@@ -25,6 +26,7 @@ class Seen(BaseModel, frozen=True):
     images: list[str] = []
     text: str = ""
     error: str = ""
+    outputs: list[Output] = []
     marks: list[Json] | None = None
     exit_code: int | None = None
     editor: Json | None
@@ -63,4 +65,6 @@ class Header(BaseModel, frozen=True):
     ending: Ending | None = None
     steps: int | None = None
     answer: str | None = None
+    agent_error: str | None = None
+    tally: Tally | None = None
     grade: Grade | None = None

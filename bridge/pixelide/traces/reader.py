@@ -6,8 +6,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from pixelide.desk.marked import draw_marks
 from pixelide.models.errors import TraceError, quoted
-from pixelide.models.results import Pixels
+from pixelide.models.results import Observation, Pixels
+from pixelide.models.state import Mark
 from pixelide.traces.format import EPISODE_FILE, FORMAT, FRAMES_FOLDER, STEPS_FILE, Header, Seen, Step
 from pixelide.traces.frames import read_frame
 
@@ -48,6 +50,22 @@ class Trace:
     def images(self, seen: Seen) -> list[Pixels]:
         """The pictures that tools returned."""
         return [self._picture(name) for name in seen.images]
+
+    def observation(self, seen: Seen) -> Observation:
+        """What the agent was given."""
+        frame = None if seen.frame is None else self.frame(seen)
+        marks = None if seen.marks is None else tuple(map(Mark.model_validate, seen.marks))
+        return Observation(
+            instruction=self.episode.instruction,
+            text=seen.text,
+            images=tuple(self.images(seen)),
+            error=seen.error,
+            outputs=tuple(seen.outputs),
+            screenshot=frame,
+            show_screenshot=None if frame is None else seen.show_screenshot,
+            marks=marks,
+            marked=None if frame is None or marks is None else draw_marks(frame, marks),
+        )
 
     def _picture(self, name: str) -> Pixels:
         if not re.fullmatch(r"[0-9a-f]+", name):

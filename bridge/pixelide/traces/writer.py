@@ -47,7 +47,7 @@ class TraceWriter:
         with self._writing():
             frame = None if obs.screenshot is None else self._frames.save(obs.screenshot)
             images = [self._frames.save(image) for image in obs.images]
-        shown = obs.model_dump(mode="json", include={"text", "error", "marks"})
+        shown = obs.model_dump(mode="json", include={"text", "error", "outputs", "marks"})
         known = info.model_dump(mode="json", include={"exit_code", "editor", "settled", "recovered"})
         return Seen(frame=frame, show_screenshot=bool(obs.show_screenshot), images=images, **shown, **known)
 

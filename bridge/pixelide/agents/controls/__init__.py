@@ -1,0 +1,1 @@
+"""Text-only specialists, which bring their own loop."""

@@ -1,0 +1,49 @@
+"""The agent that asks a model at each step."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Protocol
+
+from pixelide.agents.prices import priced
+from pixelide.agents.retries import with_retries
+from pixelide.models.agents import AgentSettings, Brief, Decision
+from pixelide.models.errors import UsageError
+from pixelide.models.results import Observation
+from pixelide.prompting import conversation
+from pixelide.prompting.history import Message
+
+
+class Provider(Protocol):
+    """An SDK's client, with its own retries off. Making one checks the package and the key."""
+
+    async def send(self, request: Message) -> Message:
+        """The response's JSON. The SDK's errors pass through."""
+
+    async def close(self) -> None: ...
+
+
+class ModelAgent:
+    def __init__(self, brief: Brief, connect: Callable[[AgentSettings], Provider]) -> None:
+        self._settings = brief.settings
+        if not self._settings.model:
+            raise UsageError(f"The {self._settings.agent} agent needs a model. Name one with --model.")
+        if "finish" not in brief.options.actions:
+            raise UsageError("A model ends its episode with the finish action. Leave that switched on.")
+        self._conversation = conversation(brief)
+        self._provider = connect(self._settings)
+        self.system_prompt = self._conversation.system_prompt
+
+    async def act(self, obs: Observation) -> Decision:
+        await asyncio.to_thread(self._conversation.see, obs)  # Other episodes go on while it makes a PNG.
+        request = self._conversation.request()
+
+        async def ask() -> Decision:
+            return self._conversation.hear(await self._provider.send(request))
+
+        decision = await with_retries(ask, self._settings)
+        return decision.model_copy(
+            update={"usage": decision.usage and priced(decision.usage, self._settings)}
+        )
+
+    async def close(self) -> None:
+        await self._provider.close()

@@ -1,0 +1,31 @@
+"""What tokens cost."""
+
+from pixelide.models.agents import AgentSettings, Usage
+
+
+def priced(usage: Usage, settings: AgentSettings) -> Usage:
+    """With its cost, by the settings' price or else by the list in `genai-prices`."""
+    return usage.model_copy(
+        update={"cost": _given(usage, settings) if settings.price else _listed(usage, settings)}
+    )
+
+
+def _given(usage: Usage, settings: AgentSettings) -> float:
+    price = settings.price
+    assert price
+    cached = ((usage.cache_read_tokens, price.cache_read), (usage.cache_write_tokens, price.cache_write))
+    cost = usage.input_tokens * price.input + usage.output_tokens * price.output
+    return (
+        max(0, cost + sum(tokens * (rate - price.input) for tokens, rate in cached if rate is not None)) / 1e6
+    )
+
+
+def _listed(usage: Usage, settings: AgentSettings) -> float | None:
+    import genai_prices
+
+    provider, _, model = (settings.model or "").rpartition("/")
+    tokens = genai_prices.Usage(**usage.model_dump(exclude={"cost"}))
+    try:
+        return float(genai_prices.calc_price(tokens, model, provider_id=provider or None).total_price)
+    except (LookupError, ValueError):
+        return None

@@ -1,0 +1,1 @@
+"""The SDKs that reach models."""

@@ -1,0 +1,43 @@
+"""From observations to a model's messages, and from its replies to actions. Nothing here calls a model."""
+
+from collections.abc import Iterator
+from importlib import import_module
+
+from pixelide.models.agents import AgentSettings, Brief, Decision
+from pixelide.models.errors import TraceError, UsageError, unknown
+from pixelide.models.options import Options
+from pixelide.prompting.conversation import Conversation
+from pixelide.prompting.history import Message
+from pixelide.traces.reader import Trace
+
+__all__ = ["Conversation", "conversation", "requests"]
+
+_FORMATS = {
+    "anthropic": ("anthropic", "AnthropicConversation"),
+    "openai": ("responses", "ResponsesConversation"),
+    "litellm": ("chat", "ChatConversation"),
+}
+
+
+def conversation(brief: Brief) -> Conversation:
+    """A new conversation in the message format of `brief.settings.agent`."""
+    if brief.settings.agent not in _FORMATS:
+        raise UsageError(unknown("message format", brief.settings.agent, _FORMATS))
+    module, name = _FORMATS[brief.settings.agent]
+    kind: type[Conversation] = getattr(import_module(f"{__name__}.{module}"), name)
+    return kind(brief)
+
+
+def requests(trace: Trace) -> Iterator[tuple[Message, Decision]]:
+    """For each step that a model played, the request that it was sent and what it answered."""
+    labels = trace.episode.labels
+    if not isinstance(settings := labels.get("settings"), dict) or settings.get("agent") not in _FORMATS:
+        raise TraceError(f"{trace.folder} was not played by one of these agents: {', '.join(_FORMATS)}.")
+    as_played = AgentSettings.checked({**settings, "system_prompt": labels["system_prompt"]})
+    talk = conversation(Brief(settings=as_played, options=Options.checked(trace.episode.options)))
+    for step in trace.steps():
+        talk.see(trace.observation(step.before))
+        request = talk.request()
+        if not isinstance(reply := step.annotations.get("reply"), dict):
+            raise TraceError(f"Step {step.number} of {trace.folder} holds no reply.")
+        yield request, talk.hear(reply)
