@@ -1,10 +1,11 @@
 """What a run is to play: tasks x conditions x repeats."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 from pydantic import BaseModel
 
+from pixelide.tasks.task import Task
 from pixelide.traces.format import Json
 
 FORMAT = 2
@@ -17,6 +18,13 @@ class PlannedTask(BaseModel, frozen=True):
     category: str | None = None
     caveats: list[str] = []
     """How it differs from the benchmark's own task."""
+
+    @classmethod
+    def of(cls, task: Task) -> Self:
+        spec = task.spec
+        return cls(
+            id=task.id, hash=task.hash, family=task.family, category=spec.category, caveats=spec.caveats
+        )
 
 
 class Condition(BaseModel, frozen=True):

@@ -11,7 +11,8 @@ from pydantic import BaseModel, computed_field
 from pixelide.agents import make_player
 from pixelide.agents.base import play
 from pixelide.env.core import AsyncEnv
-from pixelide.experiments.store import Conditions, RunFolder
+from pixelide.experiments.plan import Condition, Plan, PlannedTask
+from pixelide.experiments.store import RunFolder
 from pixelide.grading import grader_for
 from pixelide.models.agents import AgentSettings
 from pixelide.models.errors import Error, SetupError, TaskError, UsageError
@@ -78,15 +79,25 @@ async def run_tasks(
         grader_for(task)
         make_player(AgentSettings(agent=agent), task, options)
     folder = RunFolder(out)
-    conditions = Conditions(
-        agent=agent, seed=seed, options=options.model_dump(mode="json", exclude={"trace"})
-    )
+    stated = options.model_dump(mode="json", exclude={"trace"})
+    condition = Condition(name=f"{agent}-{options.mode}", agent={"agent": agent}, options=stated)
+    plan = Plan(tasks=[PlannedTask.of(task) for task in tasks], conditions=[condition], seed=seed)
     options = options.model_copy(update={"trace": folder.episodes})
-    with folder.claimed(conditions):
-        done = folder.graded()
+    with folder.claimed():
+        done = {}
+        if folder.has_plan:
+            stored = folder.plan()
+            was = {"seed": stored.seed, **stored.conditions[0].agent, **stored.conditions[0].options}
+            now = {"seed": seed, "agent": agent, **stated}
+            if changed := [f"{k} was {was[k]!r}, not {now.get(k)!r}" for k in was if was[k] != now.get(k)]:
+                raise UsageError(f"{out} holds a different run: {'; '.join(changed)}. Choose another --out.")
+            done = {slot.task: trace for slot, trace in folder.each_graded()}
+            every = {task.id: task for task in (*stored.tasks, *plan.tasks)}
+            plan = plan.model_copy(update={"tasks": list(every.values())})
         for task in tasks:
             if task.id in done and done[task.id].episode.task_hash != task.hash:
                 raise UsageError(f"{task.id} has changed since it was played in {out}. Choose another --out.")
+        folder.save(plan)
         slots = asyncio.Semaphore(jobs)
 
         async def result_of(task: Task) -> Result:

@@ -1,6 +1,7 @@
 """A run's folder. Its traces are its results, so no second record can disagree with them."""
 
 import json
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,32 +9,104 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
-from pixelide.models.errors import UsageError
+from pixelide.experiments.journal import Journal
+from pixelide.experiments.migration import FirstFormat
+from pixelide.experiments.plan import FORMAT, Failure, Plan, Slot
+from pixelide.models.agents import Usage
+from pixelide.models.errors import TraceError, UsageError
 from pixelide.runtime.places import write_whole
-from pixelide.traces.format import EPISODE_FILE, Json
+from pixelide.traces.format import EPISODE_FILE, STEPS_FILE
 from pixelide.traces.reader import Trace
 
-FORMAT = 1
-_RUN_FILE = "run.json"
+_log = logging.getLogger(__name__)
 
 
-class Conditions(BaseModel, frozen=True):
-    """run.json: what must stay the same for a run to resume."""
+class Charge(BaseModel, frozen=True):
+    """One reply of a model. `episode` is the name of its trace's folder."""
 
-    format: int = FORMAT
-    agent: str
-    seed: int
-    options: Json
+    slot: Slot
+    episode: str
+    usage: Usage
+
+
+class FailedTry(BaseModel, frozen=True):
+    slot: Slot
+    failure: Failure
 
 
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.episodes = path / "episodes"
+        self.ledger = Journal(path / "ledger.jsonl", Charge)
+        self.failed_tries = Journal(path / "failures.jsonl", FailedTry)
+        self.left_out: dict[Path, str] = {}
+        """Traces that reading found damaged, doubled or foreign, with the reason. Each is logged once."""
+        self._run_file = path / "run.json"
+
+    @property
+    def has_plan(self) -> bool:
+        return self._run_file.is_file()
+
+    def plan(self) -> Plan:
+        if not self.has_plan:
+            raise UsageError(
+                f"{self.path} holds no run: it has no run.json. Give the --out of `pixelide run`."
+            )
+        try:
+            stored = json.loads(self._run_file.read_bytes())
+            if stored["format"] == 1:
+                return FirstFormat.model_validate(stored).migrated(self._traces())
+            if stored["format"] <= FORMAT:
+                return Plan.model_validate(stored)
+        except (ValueError, KeyError, TypeError):
+            raise UsageError(
+                f"{self._run_file} is damaged, or not pixelide's. Restore it, or choose another folder."
+            ) from None
+        raise UsageError(f"{self.path} has run format {stored['format']}. Upgrade pixelide to read it.")
+
+    def graded(self) -> dict[Slot, Trace]:
+        """The episode that counts for each slot. Those that were cut short stay on disk and do not."""
+        return dict(self.each_graded())
+
+    def each_graded(self) -> Iterator[tuple[Slot, Trace]]:
+        """As `graded`, holding one trace at a time."""
+        plan = self.plan()
+        hashes = {task.id: task.hash for task in plan.tasks}
+        planned, filled = set(plan.slots()), set()
+        for trace in self._traces():
+            episode, labels = trace.episode, trace.episode.labels
+            if not episode.grade:
+                continue
+            # Format 1 had one condition and no repeats, and so no labels for them.
+            condition, repeat = labels.get("condition", plan.conditions[0].name), labels.get("repeat", 0)
+            slot = Slot(str(condition), episode.task, repeat if isinstance(repeat, int) else -1)
+            if slot not in planned or episode.task_hash != hashes[slot.task]:
+                self._leave_out(trace.folder, f"{trace.folder} is not an episode of this run.")
+            elif slot in filled:
+                self._leave_out(trace.folder, f"{trace.folder} doubles an earlier episode.")
+            else:
+                filled.add(slot)
+                yield slot, trace
+
+    def failures(self) -> dict[Slot, Failure]:
+        """The slots with no score whose last try failed, with the latest last."""
+        failed: dict[Slot, Failure] = {}
+        for each in self.failed_tries:
+            failed.pop(each.slot, None)
+            failed[each.slot] = each.failure
+        if not failed:
+            return {}
+        waiting = set(self.plan().slots()).difference(slot for slot, _ in self.each_graded())
+        return {slot: failure for slot, failure in failed.items() if slot in waiting}
+
+    def spent(self) -> Usage:
+        """Every reply, also those of episodes that were given up."""
+        return sum((charge.usage for charge in self.ledger), Usage(cost=0))
 
     @contextmanager
-    def claimed(self, conditions: Conditions) -> Iterator[None]:
-        """Hold the folder for one process, making it or checking that it holds the same run."""
+    def claimed(self) -> Iterator[None]:
+        """Hold the folder for one process to write in."""
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             lock = FileLock(self.path / ".lock", timeout=0).acquire()
@@ -46,29 +119,28 @@ class RunFolder:
                 f"Cannot write to {self.path}: {error.strerror}. Choose another --out."
             ) from None
         with lock:
-            if (self.path / _RUN_FILE).exists():
-                self._require_same(conditions)
-            else:
-                write_whole(self.path / _RUN_FILE, conditions.model_dump_json(indent=2).encode() + b"\n")
+            self.ledger.mend()
+            self.failed_tries.mend()
             yield
 
-    def _require_same(self, conditions: Conditions) -> None:
-        try:
-            stored = Conditions.model_validate(json.loads((self.path / _RUN_FILE).read_bytes()))
-        except ValueError:
-            raise UsageError(
-                f"{self.path / _RUN_FILE} is not a run of pixelide's. Choose another --out."
-            ) from None
-        stored = stored.model_copy(update={"options": {"features": [], **stored.options}})  # Absent if none.
-        was, now = ({**each.model_dump(exclude={"options"}), **each.options} for each in (stored, conditions))
-        if changed := [
-            f"{name} was {was[name]!r}, not {now.get(name)!r}" for name in was if was[name] != now.get(name)
-        ]:
-            raise UsageError(
-                f"{self.path} holds a different run: {'; '.join(changed)}. Choose another --out."
-            )
+    def save(self, plan: Plan) -> None:
+        write_whole(self._run_file, json.dumps(plan.model_dump(), indent=2).encode() + b"\n")
 
-    def graded(self) -> dict[str, Trace]:
-        """The finished episode of each task. Those that were cut short stay on disk and do not count."""
-        traces = (Trace(path.parent) for path in sorted(self.episodes.glob(f"*/{EPISODE_FILE}")))
-        return {trace.episode.task: trace for trace in traces if trace.episode.grade}
+    def _traces(self) -> Iterator[Trace]:
+        """The names of a task's folders sort by time, so the earliest comes first."""
+        for folder in sorted(self.episodes.glob("*/")):
+            # With neither a header nor a step, its process died before the episode began.
+            if (folder / EPISODE_FILE).exists() or _has_content(folder / STEPS_FILE):
+                try:
+                    yield Trace(folder)
+                except TraceError as error:
+                    self._leave_out(folder, str(error))
+
+    def _leave_out(self, folder: Path, reason: str) -> None:
+        if folder not in self.left_out:
+            self.left_out[folder] = reason
+            _log.warning("Warning: %s It is left out.", reason)
+
+
+def _has_content(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
