@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -158,3 +159,11 @@ class Driver:
             return self.episode.screen.settler.frame()
 
         return self.run(capture())
+
+
+def shared(path):
+    """Benchmark samples that are kept beside the checkout. Without them the test is skipped."""
+    found = Path(__file__).parents[2] / "shared" / "data" / path
+    if not found.exists():
+        pytest.skip(f"Needs the benchmark samples in ../shared/data/{path}.")
+    return found

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from pixelide.cli import actions, machine, runs, shell
+from pixelide.cli import actions, machine, runs, shell, tasks
 from pixelide.cli.common import tell
 from pixelide.models.errors import Error
 
@@ -26,6 +26,7 @@ for command in (
 ):
     # An unquoted `step xdotool type --delay 0 a` has flags that are not ours.
     app.command(context_settings={"ignore_unknown_options": command is shell.step})(command)
+app.add_typer(tasks.app, name="tasks")
 
 
 @app.callback(invoke_without_command=True)

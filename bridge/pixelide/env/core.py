@@ -1,6 +1,7 @@
 """The async core."""
 
 import asyncio
+import random
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any, Protocol, Self
@@ -9,7 +10,7 @@ from pydantic import JsonValue
 
 from pixelide.env.episode import Episode
 from pixelide.grading import grader_for
-from pixelide.ide.settings import zoom_level
+from pixelide.ide.settings import Settings, zoom_level
 from pixelide.models.actions import Turn
 from pixelide.models.agents import AgentSettings, Brief
 from pixelide.models.briefing import ToolSchema, describe, tool_schemas
@@ -20,7 +21,7 @@ from pixelide.models.results import Grade, Outcome
 from pixelide.models.state import Command
 from pixelide.sandbox.backends import find_backend
 from pixelide.tasks.catalog import TaskName, find_task
-from pixelide.tasks.task import Task
+from pixelide.tasks.task import UNSEEN_SEEDS, Task
 from pixelide.traces.format import Json
 
 
@@ -49,12 +50,14 @@ class AsyncEnv:
     def __init__(self, task: TaskName | Task, **options: Any) -> None:
         self.options = Options.checked(options)
         self.task = task if isinstance(task, Task) else find_task(task)
-        self._grader = grader_for(self.task)
+        grader_for(self.task)  # These refuse what is wrong before anything starts.
+        zoom_level(self._settings(self.task))
         self._backend = find_backend(self.options.backend)
-        self._settings = {**self.task.spec.settings, **(self.options.settings or {})}
-        zoom_level(self._settings)  # Refuses a wrong one before anything starts.
         self._episode: Episode | None = None
         self._turn = asyncio.Lock()
+
+    def _settings(self, task: Task) -> Settings:
+        return {**task.spec.settings, **(self.options.settings or {})}
 
     async def __aenter__(self) -> Self:
         return self
@@ -98,8 +101,11 @@ class AsyncEnv:
     async def reset(self, *, seed: int | None = None, labels: Json | None = None) -> Outcome:
         async with self._turn, self._closing_on_failure():
             await self._close()
-            self._episode = Episode(self.task, self._grader, self._backend, self.options)
-            return await self._episode.start(self._settings, seed, labels or {})
+            if seed is None and self.task.spec.generator:
+                seed = random.randrange(*UNSEEN_SEEDS)
+            task = self.task.at(seed or 0)
+            self._episode = Episode(task, grader_for(task), self._backend, self.options)
+            return await self._episode.start(self._settings(task), seed, labels or {})
 
     async def step(self, action: Turn, *, annotations: Json | None = None) -> Outcome:
         async with self._turn:

@@ -98,13 +98,13 @@ class Episode:
 
     async def start(self, settings: Settings, seed: int | None, labels: Json) -> Outcome:
         spec, options = self._task.spec, self._options
-        site = await self._backend.start(SiteSpec(spec.toolchain, ide=options.has_desk, helpers=True))
+        site = await self._backend.start(SiteSpec(self._task.toolchain, ide=options.has_desk, helpers=True))
         self._cleanup.push_async_callback(site.close)
         self.workspace = site.workspace
         self._files = Helper(self.workspace, watch=options.has_desk)
         if options.has_desk:
             off = list(options.features_off), switched_off(options)
-            profile = Profile(zoom_level(settings), spec.toolchain, spec.reference_image, *off)
+            profile = Profile(zoom_level(settings), self._task.toolchain, spec.reference_image, *off)
             self._screen = Screen(await Ide.boot(site, options.size, profile, self._cleanup), options)
 
         self._start = await _furnish(self.workspace, self._task)
@@ -169,7 +169,8 @@ class Episode:
             seen = {**self._screen.observed(), "show_screenshot": not files_alone}
             known = self._screen.take_info()
         said = {"text": context.text, "images": tuple(context.images), "error": error}
-        instruction = "\n\n".join(filter(None, [self._task.spec.instruction, self._options.hint]))
+        spec, hint = self._task.spec, self._options.hint
+        instruction = "\n\n".join(filter(None, [spec.instruction, spec.hint if hint is True else hint or ""]))
         trace = self._recording and str(self._recording.folder)
         return Outcome(
             obs=Observation(instruction=instruction, outputs=context.outputs, **said, **seen),

@@ -21,6 +21,7 @@ from pixelide.models.options import Size
 from pixelide.models.results import Grade, Observation, Outcome, Pixels
 from pixelide.models.state import Command
 from pixelide.tasks.catalog import TaskName
+from pixelide.tasks.task import UNSEEN_SEEDS
 
 Result = TypeVar("Result")
 Values = dict[str, Any]
@@ -74,7 +75,7 @@ class Env(gymnasium.Env[Values, Turn]):
         size: Size = (1280, 800),
         screenshot_size: Size | None = None,
         max_steps: int | None = 20,
-        hint: str = "",
+        hint: str | bool = "",
         max_actions: int = 20,
         settle_timeout: float = 3,
         backend: str | None = None,
@@ -118,6 +119,8 @@ class Env(gymnasium.Env[Values, Turn]):
 
     def reset(self, *, seed: int | None = None, options: Values | None = None) -> tuple[Values, Values]:
         super().reset(seed=seed)
+        if seed is None and self.core.task.spec.generator:
+            seed = int(self.np_random.integers(*UNSEEN_SEEDS))
         return self._unpack(self._run(self.core.reset(seed=seed)))
 
     def step(

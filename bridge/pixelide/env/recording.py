@@ -13,7 +13,7 @@ from pixelide.models.options import Options
 from pixelide.models.results import Outcome
 from pixelide.models.state import Element
 from pixelide.runtime import conda, extension
-from pixelide.runtime.pins import pins
+from pixelide.runtime.pins import environment, pins
 from pixelide.tasks.task import Task
 from pixelide.traces.format import Header, Json, Seen, Step
 from pixelide.traces.writer import TraceWriter
@@ -44,7 +44,7 @@ class Recording(TraceWriter):
         self, outcome: Outcome, options: Options, seed: int | None, labels: Json, browser: str | None
     ) -> None:
         task, environments = self._task, pins().environments
-        toolchain = task.spec.toolchain
+        toolchain = task.toolchain
         self._seen = self.store(outcome.obs, outcome.info)
         versions = {
             "pixelide": version("pixelide"),
@@ -55,7 +55,7 @@ class Recording(TraceWriter):
                 if browser
                 else {}
             ),
-            toolchain: environments[toolchain].pins.get(toolchain) or conda.folder(toolchain).name,
+            task.spec.toolchain: environment(toolchain).pins.get(toolchain) or conda.folder(toolchain).name,
         }
         self.begin(
             Header(

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from importlib.metadata import entry_points
 from importlib.resources import files as package_files
 from typing import Annotated, Protocol, TypeVar
 
@@ -35,7 +36,7 @@ class Submission:
     @asynccontextmanager
     async def fresh_sandbox(self, files: Files) -> AsyncIterator[Sandbox]:
         """A new sandbox with the task's toolchain, a clean home, and `files` in its work root."""
-        site = await self.backend.start(SiteSpec(self.task.spec.toolchain))
+        site = await self.backend.start(SiteSpec(self.task.toolchain))
         try:
             await put_files(site.workspace, WORK_ROOT, files)
             yield site.workspace
@@ -71,6 +72,12 @@ def grader_for(task: Task) -> Grader:
     problem = f"The [grade] table of {task.folder / 'task.toml'} is invalid."
     if not kind:
         raise TaskError(f"{problem} Set 'kind' to one of: {', '.join(_KINDS)}.")
+    if kind not in _KINDS:
+        for entry in entry_points(group="pixelide.graders", name=kind):
+            try:
+                entry.load()
+            except Exception as error:
+                raise TaskError(f"The grader {kind!r} did not load from {entry.value}: {error!r}.") from error
     if kind not in _KINDS:
         raise TaskError(f"{problem} {unknown('kind', kind, _KINDS)}")
     try:

@@ -30,7 +30,7 @@ class Options(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     size: tuple[Annotated[int, Field(ge=640, le=3840)], Annotated[int, Field(ge=480, le=2160)]] = (1280, 800)
     screenshot_size: tuple[Annotated[int, Field(ge=64)], Annotated[int, Field(ge=64)]] | None = None
     max_steps: Annotated[int, Field(ge=1)] | None = 20
-    hint: str = Field(default="", max_length=100_000)
+    hint: Annotated[str, Field(max_length=100_000)] | bool = ""
     max_actions: int = Field(default=20, ge=1)
     settle_timeout: float = Field(default=3, gt=0, le=120)
     backend: str | None = None

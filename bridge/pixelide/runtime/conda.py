@@ -2,26 +2,33 @@
 
 import shutil
 import subprocess
+import sys
 from hashlib import sha256
 from pathlib import Path
 
+from filelock import AsyncFileLock
+
 from pixelide.models.errors import SetupError
-from pixelide.runtime.pins import Patch, pins
+from pixelide.runtime.pins import Patch, environment, pins
 from pixelide.runtime.places import building, cache_dir, make_readable
 
 VSCODE = "share/code-server/lib/vscode"
 EXTENSION = f"{VSCODE}/extensions/pixelide"
 
 
+def _label(name: str) -> str:
+    return "task" if name.endswith(".toml") else name
+
+
 def mount_point(name: str) -> str:
     """Where a workspace sees an environment."""
-    return f"/opt/pixelide/{name}"
+    return f"/opt/pixelide/{_label(name)}"
 
 
 def folder(name: str) -> Path:
-    contents = pins().environments[name].model_dump_json(exclude_defaults=True, exclude={"servers"})
+    contents = environment(name).model_dump_json(exclude_defaults=True, exclude={"servers"})
     digest = sha256(contents.encode()).hexdigest()
-    return cache_dir() / f"{name}-{digest[:12]}"
+    return cache_dir() / f"{_label(name)}-{digest[:12]}"
 
 
 def installed(name: str) -> Path:
@@ -31,15 +38,26 @@ def installed(name: str) -> Path:
     return folder(name)
 
 
+async def provide(name: str) -> None:
+    """Install a toolchain on its first use. Of several that want it at once, one does."""
+    if folder(name).is_dir() or name in pins().required:
+        return
+    cache_dir().mkdir(parents=True, exist_ok=True)
+    async with AsyncFileLock(cache_dir() / f".{folder(name).name}.lock", run_in_executor=False):
+        if not folder(name).is_dir():
+            print(f"Installing the toolchain {name} into {folder(name)}", file=sys.stderr)
+            await install(name)
+
+
 async def install(name: str) -> None:
     import rattler
 
-    environment = pins().environments[name]
+    wanted = environment(name)
     with building(folder(name)) as draft:
         try:
             records = await rattler.solve(
                 ["conda-forge"],
-                [f"{package} =={version}" for package, version in environment.pins.items()],
+                [f"{package} =={version}" for package, version in wanted.pins.items()],
                 gateway=rattler.Gateway(cache_dir=cache_dir() / "repodata"),
                 virtual_packages=rattler.VirtualPackage.detect(),
             )
@@ -55,9 +73,9 @@ async def install(name: str) -> None:
                 f"Could not install the {name} runtime from conda-forge: {error}. "
                 "Check the network and the free disk space, then run `pixelide setup` again."
             ) from error
-        if environment.pip:
-            _install_from_pypi(environment.pip, draft)
-        for patch in environment.patches:
+        if wanted.pip:
+            _install_from_pypi(wanted.pip, draft)
+        for patch in wanted.patches:
             _apply(patch, draft)
         _compile_python(name, draft)
         shutil.rmtree(draft / "conda-meta")  # It names the cache, and with it the user.

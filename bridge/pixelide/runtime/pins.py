@@ -2,9 +2,11 @@
 
 import tomllib
 from functools import cache
+from pathlib import Path
 
-from pydantic import BaseModel, Field, JsonValue
+from pydantic import BaseModel, Field, JsonValue, ValidationError
 
+from pixelide.models.errors import TaskError, explain
 from pixelide.runtime.places import asset
 
 IDE_ENVIRONMENTS = ("ide", "devtools")
@@ -42,6 +44,21 @@ class Pins(BaseModel, frozen=True):
     @property
     def toolchains(self) -> list[str]:
         return [name for name in self.environments if name not in IDE_ENVIRONMENTS]
+
+
+@cache
+def environment(name: str) -> Environment:
+    """One of ours, or with a path, a task's own toolchain."""
+    if not name.endswith(".toml"):
+        return pins().environments[name]
+    try:
+        return Environment.model_validate(tomllib.loads(Path(name).read_text(encoding="utf-8-sig")))
+    except ValidationError as error:
+        raise TaskError(
+            f"The toolchain {name} is invalid. {explain(error, Environment.model_fields)}"
+        ) from None
+    except (OSError, ValueError) as error:
+        raise TaskError(f"Cannot read the toolchain {name}: {error}.") from None
 
 
 @cache

@@ -22,7 +22,7 @@ def state_dir() -> Path:
 
 
 def asset(name: str) -> Path:
-    """A path under `images` or `extension`. A wheel carries them; a checkout has them at its root."""
+    """A path under `images`, `extension` or `tasks`. A wheel carries them, and a checkout at its root."""
     package = Path(__file__).parents[1]
     return package / "assets" / name if (package / "assets").is_dir() else package.parents[1] / name
 

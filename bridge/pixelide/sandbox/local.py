@@ -185,6 +185,7 @@ class _Site:
 class LocalBackend:
     async def start(self, spec: SiteSpec) -> _Site:
         system.require_packages()
+        await conda.provide(spec.toolchain)
         arguments = ["--unshare-net"] + ([] if _is_root() else ["--unshare-user", "--uid", "0", "--gid", "0"])
         # Made first, since the parents that bubblewrap makes by itself are closed to other users.
         for folder in ("/usr", "/etc", "/var/cache", "/opt/pixelide", "/tmp", "/run"):

@@ -1,16 +1,17 @@
-"""Finding tasks: by `family/id`, by family, or by a folder's path."""
+"""Finding tasks: by `family/id`, by family, by split, or by a folder's path."""
 
 import os
+import re
 from pathlib import Path
 
 from pixelide.models.errors import TaskError, quoted, unknown
-from pixelide.runtime.places import building, data_dir
-from pixelide.tasks import humaneval
+from pixelide.runtime.places import asset
+from pixelide.tasks.family import families
+from pixelide.tasks.importing import family_folder, import_family, imported
+from pixelide.tasks.splits import SPLITS
 from pixelide.tasks.task import Task
 
 TaskName = str | os.PathLike[str]
-
-_FAMILIES = {"humaneval": humaneval}
 
 
 def find_task(name: TaskName) -> Task:
@@ -21,29 +22,70 @@ def find_task(name: TaskName) -> Task:
 
 
 def find_tasks(name: TaskName) -> list[Task]:
-    """One task, or all of a family or of a folder of task folders."""
+    """One task, or all of a family, a split or a folder of task folders. `NAME@3` fixes a template's seed."""
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib's raises for an unknown user)
-    family, _, member = os.fspath(name).lower().rstrip("/").partition("/")
+    if not os.path.exists(path) and (pinned := re.fullmatch(r"(.+)@(\d{1,18})", os.fspath(name))):  # noqa: PTH110
+        return [task.pinned(int(pinned[2])) for task in find_tasks(pinned[1])]
+    first, _, rest = os.fspath(name).lower().rstrip("/").partition("/")
     # A folder that happens to share a family's name, such as a run's output, does not hide the family.
-    if family in _FAMILIES and not _is_task(path):
-        root = _family_folder(family)
-        members = {folder.name: folder for folder in _task_folders(root)}
-        if member and member not in members:
-            first, *_, last = members
-            raise TaskError(
-                f"Unknown task {quoted(str(name))}. The ids in {family} go from {first} to {last}."
-            )
-        return [Task.load(members[each], f"{family}/{each}") for each in ([member] if member else members)]
+    if first in family_names() and not _is_task(path):
+        return _members(first, rest)
+    if first in SPLITS and not _is_task(path) and (rest in family_names() or not rest):
+        return _split(first, [rest] if rest else list(filter(is_ready, family_names())))
     if os.path.isfile(path) and path.name == "task.toml":  # noqa: PTH113
         path = path.parent
     if not os.path.isdir(path):  # noqa: PTH112
-        raise TaskError(
-            f"There is no task folder at {quoted(str(name), 300)}. {unknown('family', family, _FAMILIES)}"
-        )
+        known = unknown("family", first, [*family_names(), *SPLITS], listed=30)
+        raise TaskError(f"There is no task folder at {quoted(str(name), 300)}. {known}")
     folders = [path.resolve()] if _is_task(path) else _task_folders(path.resolve())
     if not folders:
         raise TaskError(f"{path} has no task.toml, and nor has any folder in it. A task folder needs one.")
     return [Task.load(folder, str(folder)) for folder in folders]
+
+
+def own_families() -> dict[str, Path]:
+    """Those that come with pixelide, as task folders."""
+    return {folder.name: folder for folder in sorted(asset("tasks").glob("*")) if folder.is_dir()}
+
+
+def family_names() -> list[str]:
+    return sorted({*families(), *own_families()})
+
+
+def is_ready(name: str) -> bool:
+    return name in own_families() or families()[name].automatic or imported(families()[name]) is not None
+
+
+def _root(name: str) -> Path:
+    if name in own_families():
+        return own_families()[name]
+    if not is_ready(name):
+        raise TaskError(f"The family {name} is not imported yet. Run `pixelide tasks import {name}`.")
+    if not imported(family := families()[name]):
+        import_family(family, replace=False)
+    return family_folder(family)
+
+
+def _members(family: str, member: str = "") -> list[Task]:
+    root = _root(family)
+    if member and "/" not in member and _is_task(root / member):
+        folders = [root / member]
+    else:
+        known = _task_folders(root)
+        if not (folders := [folder for folder in known if member in ("", folder.name.lower())]):
+            skipped = (
+                record.skipped if family in families() and (record := imported(families()[family])) else {}
+            )
+            reasons = [f"It was left out: {why}" for name, why in skipped.items() if name.lower() == member]
+            listed = f"The ids in {family} go from {known[0].name} to {known[-1].name}."
+            raise TaskError(f"Unknown task {quoted(f'{family}/{member}')}. {[*reasons, listed][0]}")
+    return [Task.load(folder, f"{family}/{folder.name}") for folder in folders]
+
+
+def _split(split: str, names: list[str]) -> list[Task]:
+    if not (tasks := [task for name in names for task in SPLITS[split](name, _members(name))]):
+        raise TaskError(f"None of {', '.join(names)} has a task in {split}. See `pixelide tasks list`.")
+    return tasks
 
 
 def _is_task(folder: Path) -> bool:
@@ -53,13 +95,8 @@ def _is_task(folder: Path) -> bool:
 
 def _task_folders(root: Path) -> list[Path]:
     """In natural order, so that 9 comes before 10."""
-    return sorted(filter(_is_task, root.iterdir()), key=lambda folder: (len(folder.name), folder.name))
 
+    def natural(folder: Path) -> list[str]:
+        return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", folder.name)]
 
-def _family_folder(family: str) -> Path:
-    importer = _FAMILIES[family]
-    folder = data_dir() / "tasks" / f"{family}-{importer.REVISION}"
-    if not folder.is_dir():
-        with building(folder) as draft:
-            importer.write_tasks(draft)
-    return folder
+    return sorted(filter(_is_task, root.iterdir()), key=natural)

@@ -1,8 +1,9 @@
 """A task folder. docs/tasks.md describes the format."""
 
+import re
 import tomllib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path, PurePosixPath
@@ -21,7 +22,11 @@ from pydantic import (
 from pixelide.models.actions import Action, build_action
 from pixelide.models.errors import ActionError, TaskError, explain, quoted, unknown
 from pixelide.models.files import Files, read_folder
-from pixelide.runtime.pins import pins
+from pixelide.runtime.pins import environment, pins
+from pixelide.tasks.template import Variant
+
+# For a template that is reset with no seed. No split uses these.
+UNSEEN_SEEDS = (2_000_000, 2**31)
 
 _JSON_OBJECT = TypeAdapter(dict[str, Any])
 
@@ -61,6 +66,12 @@ class TaskFile(BaseModel, frozen=True, extra="forbid"):
     family: str | None = Field(default=None, min_length=1, max_length=100)
     category: str | None = None
     caveats: list[str] = Field(default=[], max_length=20)
+    split: Literal["test", "dev", "train"] = "test"
+    hint: str = Field(default="", max_length=100_000)
+    generator: RelativePath | None = None
+    findable: list[str] = Field(default=[], max_length=100)
+    image: str | None = None
+    work_root: str | None = None
     toolchain: str = "python"
     reference_image: RelativePath | None = None
     extensions: list[RelativePath] = Field(default=[], max_length=20)
@@ -71,6 +82,8 @@ class TaskFile(BaseModel, frozen=True, extra="forbid"):
     @field_validator("toolchain")
     @classmethod
     def _is_known(cls, name: str) -> str:
+        if name.endswith(".toml"):
+            return _inside(name)
         if name.lower() not in pins().toolchains:
             raise ValueError(unknown("toolchain", name, pins().toolchains))
         return name.lower()
@@ -88,36 +101,73 @@ class TaskFile(BaseModel, frozen=True, extra="forbid"):
 
 @dataclass(frozen=True)
 class Task:
+    """With a generator it is a template, and `spec` and the files are those of one seed."""
+
     id: str
     folder: Path
     spec: TaskFile
+    variant: Variant | None = None
 
     @classmethod
-    def load(cls, folder: Path, name: str) -> Self:
+    def load(cls, folder: Path, name: str, seed: int = 0) -> Self:
         path = folder / "task.toml"
+        variant = None
         try:
-            spec = TaskFile.model_validate(_lower_keys(tomllib.loads(_read_text(path))))
+            spec = TaskFile.model_validate(table := _lower_keys(tomllib.loads(_read_text(path))))
+            if spec.generator:
+                variant = Variant(_read_text(folder / spec.generator), name, seed)
+                spec = TaskFile.model_validate(variant.value(table))
         except ValidationError as error:
             raise TaskError(f"{path} is invalid. {explain(error, TaskFile.model_fields)}") from None
         except (ValueError, RecursionError) as error:
             raise TaskError(f"{path} is not valid TOML: {error}") from None
-        for opened in [*spec.open, *filter(None, [spec.reference_image])]:
-            if not spec.setup and not (folder / "workspace" / opened).is_file():
+        task = cls(name, folder, spec, variant)
+        for opened in [] if spec.setup else [*spec.open, *filter(None, [spec.reference_image])]:
+            if not (opened in task.workspace if variant else (folder / "workspace" / opened).is_file()):
                 raise TaskError(
                     f"{path} opens {quoted(opened)}, which is not a file in {folder / 'workspace'}."
                 )
-        return cls(name, folder, spec)
+        return task
+
+    def at(self, seed: int) -> Self:
+        """The instance that an episode with this seed plays."""
+        is_fixed = self.variant is None or re.search(r"@\d+$", self.id.removeprefix(str(self.folder)))
+        return self if is_fixed else self.load(self.folder, self.id, seed)
+
+    def pinned(self, seed: int) -> Self:
+        """One instance of a template, whatever an episode's seed."""
+        if self.variant is None:
+            raise TaskError(f"{self.id} has no generator, so no seed changes it. Leave out @{seed}.")
+        return self.load(self.folder, f"{self.id}@{seed}", seed)
+
+    def unread(self) -> Self:
+        """The same task, whose files are let go with it."""
+        return replace(self)
+
+    @property
+    def toolchain(self) -> str:
+        """The name of one of ours, or the path of the task's own."""
+        name = self.spec.toolchain
+        return str(self.folder / name) if name.endswith(".toml") else name
 
     @property
     def family(self) -> str:
         """As task.toml says, or else the name of the folder or family that holds it."""
         return self.spec.family or PurePosixPath(self.id).parent.name
 
-    def _files(self, part: str) -> Files:
+    def _stored(self, part: str) -> Files:
         try:
             return read_folder(self.folder / part)
         except OSError as error:
             raise TaskError(f"Cannot read the task's {part} folder: {error}.") from None
+
+    def _files(self, part: str) -> Files:
+        if self.variant is None:
+            return self._stored(part)
+        try:
+            return {_inside(name): entry for name, entry in self.variant.files(self._stored(part)).items()}
+        except ValueError as error:
+            raise TaskError(f"A file's name in {self.folder / part} comes out wrong: {error}") from None
 
     @cached_property
     def workspace(self) -> Files:
@@ -141,7 +191,8 @@ class Task:
         if not path.exists():
             return None
         actions = []
-        for number, line in enumerate(_read_text(path).split("\n"), 1):
+        text = self.variant.text(_read_text(path), path.name) if self.variant else _read_text(path)
+        for number, line in enumerate(text.split("\n"), 1):
             try:
                 if line.strip():
                     actions.append(build_action(_JSON_OBJECT.validate_json(line)))
@@ -152,9 +203,16 @@ class Task:
 
     @cached_property
     def hash(self) -> str:
-        """Covers all that decides an episode and its grade, so not the solution."""
-        digest = sha256(self.spec.model_dump_json(exclude_defaults=True).encode())
-        for files in (self.workspace, self.hidden):
+        """Covers all that decides an episode and its grade but the seed, so not the solution."""
+        if self.spec.generator:
+            texts = [_read_text(self.folder / name) for name in ("task.toml", self.spec.generator)]
+            digest, parts = sha256(ascii(texts).encode()), [self._stored("workspace"), self._stored("hidden")]
+        else:
+            digest = sha256(self.spec.model_dump_json(exclude_defaults=True).encode())
+            parts = [self.workspace, self.hidden]
+        if self.toolchain != self.spec.toolchain:
+            digest.update(environment(self.toolchain).model_dump_json(exclude_defaults=True).encode())
+        for files in parts:
             listing = [
                 (name, e.kind, e.mode, sha256(e.content).hexdigest()) for name, e in sorted(files.items())
             ]

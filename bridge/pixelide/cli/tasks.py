@@ -1,0 +1,151 @@
+"""`tasks list`, `import`, `new` and `check`."""
+
+import asyncio
+import os
+from collections import Counter
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from pydantic import BaseModel, RootModel
+
+from pixelide.cli.common import Json, report, tell
+from pixelide.models.errors import UsageError, quoted, unknown
+
+if TYPE_CHECKING:
+    from pixelide.experiments.check import Checked
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="List, import, write and check tasks.")
+
+_NAMES = "A family, family/id, a split or a folder."
+
+
+class _Family(BaseModel):
+    family: str
+    tasks: int
+    licence: str
+    needs: str = ""
+    settings: dict[str, str] = {}
+
+
+def _described(name: str) -> _Family:
+    from pixelide.tasks.catalog import find_tasks, is_ready
+    from pixelide.tasks.family import families
+
+    tasks = len(find_tasks(name)) if is_ready(name) else 0
+    if not (family := families().get(name)):
+        return _Family(family=name, tasks=tasks, licence="MIT")
+    command = f"pixelide tasks import {name}" + ("" if family.fetch else " --from PATH")
+    return _Family(
+        family=name,
+        tasks=tasks,
+        licence=family.licence,
+        needs="; ".join(filter(None, ["" if tasks else command, family.needs])),
+        settings={
+            key: f"{setting.help} {' | '.join(setting.choices)} (default: {setting.default or 'none'})"
+            for key, setting in family.settings.items()
+        },
+    )
+
+
+@app.command("list")
+def list_tasks(
+    names: Annotated[list[str] | None, typer.Argument(metavar="[TASK]...", help=_NAMES)] = None,
+    as_json: Json = False,
+) -> None:
+    """Show which families are ready and what the others need, or the tasks that a name stands for."""
+    from pixelide.tasks.catalog import family_names, find_tasks
+
+    if names:
+        tasks = [task for name in names for task in find_tasks(name)]
+        rows = [{"task": t.id, "category": t.spec.category, "instruction": t.spec.instruction} for t in tasks]
+        width = max(len(task.id) for task in tasks)
+        lines = [f"{task.id:{width}}  {' '.join(task.spec.instruction[:300].split())[:80]}" for task in tasks]
+        report(RootModel[Any](rows), lines, as_json=as_json)
+        return
+    found = list(map(_described, family_names()))
+    width, lines = max(len(each.family) for each in found), []
+    for each in found:
+        state = f"{each.tasks:,} ready" if each.tasks else "missing"
+        lines.append(f"{each.family:{width}}  {state:>11}  {each.needs and 'needs: ' + each.needs}".rstrip())
+        lines += [f"{'':{width + 15}}--set {name}=  {about}" for name, about in each.settings.items()]
+    report(RootModel[list[_Family]](found), lines, as_json=as_json)
+
+
+@app.command("import")
+def import_tasks(
+    name: Annotated[str, typer.Argument(metavar="FAMILY")],
+    local: Annotated[Path | None, typer.Option("--from", help="A local copy in the official layout.")] = None,
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="`tasks list` shows these.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Turn a benchmark into tasks, in place of any earlier import of it."""
+    from pixelide.tasks.catalog import own_families
+    from pixelide.tasks.family import families
+    from pixelide.tasks.importing import import_family
+
+    if name.lower() in own_families():
+        raise UsageError(f"{name} comes with pixelide and is ready. It needs no import.")
+    if not (family := families().get(name.lower())):
+        raise UsageError(unknown("family", name, families()))
+    if wrong := [pair for pair in settings or () if "=" not in pair]:
+        raise UsageError(f"{quoted(wrong[0])} has no value. Write --set NAME=VALUE.")
+    tell(f"{family.name}: {family.credit}\nSource: {local or family.origin}\nLicence: {family.licence}")
+    numbers = count(1)
+
+    def progress(task: str) -> None:
+        if (number := next(numbers)) % 100 == 0:
+            tell(f"{number:,} records read")
+
+    chosen = dict(pair.split("=", 1) for pair in settings or ())
+    result = import_family(family, local and local.expanduser(), chosen, on_draft=progress)
+    lines = [f"Imported {result.tasks:,} tasks. Try `pixelide tasks check {family.name}`."]
+    for reason, times in Counter(result.skipped.values()).most_common(10):
+        example = next(task for task, why in result.skipped.items() if why == reason)
+        lines.append(f"Left out {example}{f' and {times - 1} more' if times > 1 else ''}: {reason}")
+    report(result, lines, as_json=as_json)
+
+
+@app.command()
+def new(folder: Path, as_json: Json = False) -> None:
+    """Write a small working task, to be changed into your own."""
+    from pixelide.tasks.scaffold import write_scaffold
+
+    written = write_scaffold(folder)
+    lines = [*map(str, written), f"Change these, then run `pixelide tasks check {folder}`."]
+    report(RootModel[list[Path]](written), lines, as_json=as_json)
+
+
+@app.command()
+def check(
+    names: Annotated[list[str], typer.Argument(metavar="TASK...", help=_NAMES)],
+    mode: Annotated[str | None, typer.Option(help="Default: the least that each solution needs.")] = None,
+    repeats: Annotated[int, typer.Option(min=1, help="How often the reference plays.")] = 1,
+    seed: Annotated[int, typer.Option(min=0, help="For tasks with a generator.")] = 0,
+    jobs: Annotated[int | None, typer.Option(min=1, help="Tasks at once. Default: by cores.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Check that the reference scores full, the untouched task does not, grades agree and nothing leaks."""
+    from pixelide.experiments.check import Checked, check_tasks
+    from pixelide.tasks.catalog import find_tasks
+
+    tasks = list({task.id: task for name in names for task in find_tasks(name)}.values())
+    numbers = count(1)
+
+    def progress(checked: "Checked") -> None:
+        tell(f"[{next(numbers)}/{len(tasks)}] {checked.task}: {'FAILED' if checked.problems else 'ok'}")
+
+    jobs = jobs or min(os.cpu_count() or 1, 16)
+    results = asyncio.run(
+        check_tasks(tasks, mode=mode, repeats=repeats, seed=seed, jobs=jobs, on_checked=progress)
+    )
+    lines = [f"{result.task}: {problem}" for result in results for problem in result.problems]
+    passed = sum(not result.problems for result in results)
+    slowest = max(result.grading_seconds or 0 for result in results)
+    lines.append(f"{passed} of {len(results)} tasks pass. The slowest grade took {slowest:.1f} s.")
+    report(RootModel[list[Checked]](results), lines, as_json=as_json)
+    if passed < len(results):
+        raise typer.Exit(1)

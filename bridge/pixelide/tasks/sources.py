@@ -1,0 +1,95 @@
+"""Getting a benchmark's files, and reading its records."""
+
+import gzip
+import json
+import re
+import subprocess
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from pixelide.models.errors import TaskError, explain, needs_extra
+from pixelide.runtime.places import building, cache_dir
+
+Record = TypeVar("Record", bound=BaseModel)
+
+_OFFLINE = "Check the network, or give a local copy with --from."
+_SPACE = re.compile(r"\s*")
+
+
+def from_hub(repository: str, revision: str, patterns: Sequence[str] | None = None) -> Path:
+    """A Hugging Face data set's folder."""
+    with needs_extra("benchmarks", "Downloading a data set"):
+        from huggingface_hub import snapshot_download
+    try:
+        wanted = None if patterns is None else list(patterns)
+        return Path(
+            snapshot_download(repository, repo_type="dataset", revision=revision, allow_patterns=wanted)
+        )
+    except Exception as error:  # Its errors and its HTTP library's share no base class.
+        raise TaskError(f"Could not download {repository}: {str(error)[:300]} {_OFFLINE}") from error
+
+
+def from_git(url: str, commit: str, patterns: Sequence[str] = ("/*",)) -> Path:
+    """The files of one commit that match these sparse-checkout patterns, with no history."""
+    folder = cache_dir() / "sources" / re.sub(r"\W+", "-", f"{commit[:12]} {url} {' '.join(patterns)}")[:200]
+    if not folder.is_dir():
+        with building(folder) as draft:
+            for arguments in (
+                ["init", "--quiet"],
+                ["remote", "add", "--", "origin", url],
+                ["sparse-checkout", "set", "--no-cone", "--", *patterns],
+                ["fetch", "--quiet", "--depth=1", "--filter=blob:none", "--", "origin", commit],
+                ["-c", "core.autocrlf=false", "checkout", "--quiet", "FETCH_HEAD"],
+            ):
+                git = ["env", "GIT_TERMINAL_PROMPT=0", "git", *arguments]
+                if (done := subprocess.run(git, cwd=draft, capture_output=True, text=True)).returncode:
+                    raise TaskError(f"Could not get {url} at {commit}: {done.stderr[-300:]} {_OFFLINE}")
+    return folder
+
+
+def find_files(root: Path, pattern: str) -> list[Path]:
+    """The files with such a name, in any letter case, nearest to `root` first. A file stands for itself."""
+    if root.is_file():
+        return [root]
+    found = (path for path in root.rglob("*") if Path(path.name.lower()).match(pattern.lower()))
+    return sorted(filter(Path.is_file, found), key=lambda path: (len(path.parts), path))
+
+
+def find_file(root: Path, *patterns: str) -> Path:
+    for pattern in patterns:
+        if found := find_files(root, pattern):
+            return found[0]
+    raise TaskError(
+        f"{root} holds no {' or '.join(patterns)}. Give a copy in the benchmark's official layout."
+    )
+
+
+def records(path: Path, model: type[Record]) -> Iterator[Record]:
+    """The rows of a Parquet, JSON or JSON Lines file, which may be gzipped."""
+    for number, row in enumerate(_rows(path), 1):
+        try:
+            yield model.model_validate(row)
+        except ValidationError as error:
+            raise TaskError(f"{path}, record {number}: {explain(error)} Is it the right file?") from None
+
+
+def _rows(path: Path) -> Iterator[Any]:
+    try:
+        if path.suffix.lower() == ".parquet":
+            with needs_extra("benchmarks", "Reading Parquet"):
+                from pyarrow import parquet
+            for batch in parquet.ParquetFile(path).iter_batches(100):
+                yield from batch.to_pylist()
+            return
+        data = path.read_bytes()
+        text = (gzip.decompress(data) if path.suffix.lower() == ".gz" else data).decode("utf-8-sig")
+        # Some benchmarks call JSON Lines .json, so both are read as values one after another.
+        decoder, at = json.JSONDecoder(), 0
+        while (space := _SPACE.match(text, at)) and space.end() < len(text):
+            value, at = decoder.raw_decode(text, space.end())
+            yield from value if isinstance(value, list) else [value]
+    except (OSError, ValueError, EOFError, RecursionError) as error:
+        raise TaskError(f"Cannot read {path}: {error}. It must be Parquet, or JSON in UTF-8.") from None

@@ -1,0 +1,33 @@
+"""Named sets of tasks. Each takes a family's name and all its tasks."""
+
+from collections.abc import Callable
+from hashlib import sha256
+
+from pixelide.tasks.family import families
+from pixelide.tasks.task import Task
+
+_LITE_SIZE = 20
+_LITE_SEED = 0
+_TRAIN_SEEDS = range(1_000_000, 1_000_020)
+# It is no part of the paper's benchmark.
+_OUTSIDE_LITE = {"swt-bench"}
+
+
+def _all(family: str, tasks: list[Task]) -> list[Task]:
+    return [task for task in tasks if task.spec.split != "train"]
+
+
+def _lite(family: str, tasks: list[Task]) -> list[Task]:
+    """By a hash of the id, so that the draw depends on no order, machine or library."""
+    drawn = sorted(_all(family, tasks), key=lambda task: sha256(f"lite {task.id}".encode()).digest())
+    chosen = set() if family in _OUTSIDE_LITE else {task.id for task in drawn[:_LITE_SIZE]}
+    return [task.pinned(_LITE_SEED) if task.spec.generator else task for task in tasks if task.id in chosen]
+
+
+def _train(family: str, tasks: list[Task]) -> list[Task]:
+    if family in families():
+        return [task for task in tasks if task.spec.split == "train" and families()[family].trainable]
+    return [task.pinned(seed) for task in tasks if task.spec.generator for seed in _TRAIN_SEEDS]
+
+
+SPLITS: dict[str, Callable[[str, list[Task]], list[Task]]] = {"all": _all, "lite": _lite, "train": _train}
