@@ -69,5 +69,11 @@ def test_format_1_still_opens_whole(folder):
     (folder / "episode.json").write_text(json.dumps(header))
     trace = pixelide.Trace(folder)
     first = trace.episode.first
-    assert first.model_dump() == {**seen, "show_screenshot": True, "images": [], "exit_code": None}
+    assert first.model_dump() == {
+        **seen,
+        "show_screenshot": True,
+        "images": [],
+        "outputs": [],
+        "exit_code": None,
+    }
     assert np.array_equal(trace.frame(first), FRAME)

@@ -196,7 +196,7 @@ class Episode:
             return self._final_grade
         self.ending = self.ending or "stopped"
         if self._recording:
-            self._recording.update(
+            self._recording.end(
                 ending=self.ending, steps=self._steps, answer=self._answer, agent_error=agent_error
             )
         self._final_grade = await self.grade()

@@ -44,6 +44,8 @@ class Step(BaseModel, frozen=True):
     given: JsonValue
     actions: list[Json]
     hit: Json | None = None
+    targets: list[Json | None] | None = None
+    """For each action, where its button press or its text went."""
     events: list[Json] = []
     annotations: Json = {}
     after: Seen
@@ -60,6 +62,8 @@ class Header(BaseModel, frozen=True):
     options: Json
     versions: dict[str, str]
     labels: Json = {}
+    tracked_features: list[str] | None = None
+    """The features whose every use is an event in this trace."""
     started: datetime
     first: Seen
     ending: Ending | None = None

@@ -10,8 +10,10 @@ from pixelide.desk.marked import draw_marks
 from pixelide.models.errors import TraceError, quoted
 from pixelide.models.results import Observation, Pixels
 from pixelide.models.state import Mark
+from pixelide.traces.counting import Counting
 from pixelide.traces.format import EPISODE_FILE, FORMAT, FRAMES_FOLDER, STEPS_FILE, Header, Seen, Step
 from pixelide.traces.frames import read_frame
+from pixelide.traces.tally import Tally
 
 
 class Trace:
@@ -41,6 +43,15 @@ class Trace:
                         raise TraceError(
                             f"Line {number} of {self.folder / STEPS_FILE} is damaged."
                         ) from error
+
+    def tally(self) -> Tally:
+        """The episode's counts. Only an unfinished or older trace has its steps read for them."""
+        if self.episode.tally:
+            return self.episode.tally
+        counting = Counting(self.episode)
+        for step in self.steps():
+            counting.add(step)
+        return counting.tally()
 
     def frame(self, seen: Seen) -> Pixels:
         if seen.frame is None:

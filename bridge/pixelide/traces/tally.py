@@ -12,7 +12,7 @@ class Tally(BaseModel, frozen=True):
     actions: dict[str, int] = {}
     """Actions begun, by type."""
     kinds: dict[str, int] = {}
-    """The same as "gui", "file", "bash", "ide" and "control"."""
+    """The same as "gui", "file", "bash", "ide" and "control", and "custom" if a user's own were begun."""
     features: dict[str, int] | None = None
     """Uses of each IDE feature, by whichever way in. None where the trace does not record them."""
     grounding: dict[str, int] = {}

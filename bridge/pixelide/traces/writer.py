@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from pixelide.models.errors import TraceError
 from pixelide.models.results import Info, Observation
 from pixelide.runtime.places import write_whole
+from pixelide.traces.counting import Counting
 from pixelide.traces.format import EPISODE_FILE, FRAMES_FOLDER, STEPS_FILE, Header, Seen, Step
 from pixelide.traces.frames import FrameWriter
 
@@ -25,6 +26,7 @@ def _encoded(record: BaseModel, indent: int | None = None) -> bytes:
 
 class TraceWriter:
     _header: Header
+    _counting: Counting
 
     def __init__(self, parent: Path, task: str) -> None:
         name = re.sub(r"[^\w.]+", "-", "-".join(task.split("/")[-2:]))[-50:].strip("-.")
@@ -52,7 +54,7 @@ class TraceWriter:
         return Seen(frame=frame, show_screenshot=bool(obs.show_screenshot), images=images, **shown, **known)
 
     def begin(self, header: Header) -> None:
-        self._header = header
+        self._header, self._counting = header, Counting(header)
         self.update()
 
     def update(self, **fields: Any) -> None:
@@ -63,6 +65,10 @@ class TraceWriter:
     def append(self, step: Step) -> None:
         with self._writing(), (self.folder / STEPS_FILE).open("ab") as steps:
             steps.write(_encoded(step))
+        self._counting.add(step)
+
+    def end(self, **fields: Any) -> None:
+        self.update(tally=self._counting.tally(), **fields)
 
     def close(self) -> None:
         self._frames.close()
