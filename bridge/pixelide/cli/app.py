@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from pixelide.cli import actions, machine, runs, shell
+from pixelide.cli import actions, machine, reports, runs, shell
 from pixelide.cli.common import tell
 from pixelide.models.errors import Error
 
@@ -19,6 +19,8 @@ for command in (
     machine.doctor,
     runs.demo,
     runs.run,
+    reports.report,
+    reports.compare,
     shell.start,
     shell.step,
     shell.stop,

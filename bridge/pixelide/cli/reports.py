@@ -1,0 +1,81 @@
+"""`report` and `compare`."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from pydantic import BaseModel
+
+from pixelide.cli import common
+from pixelide.models.errors import UsageError
+
+if TYPE_CHECKING:
+    from pixelide.experiments.report.tables import Section
+
+Csv = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the numbers as CSV.")]
+Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write one page with plots.")]
+
+
+def _write(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode(errors="backslashreplace"))
+    except OSError as error:
+        raise UsageError(f"Cannot write {path}: {error.strerror}. Choose another file.") from None
+    common.tell(f"Wrote {path}")
+
+
+def _show(result: BaseModel, sections: Sequence["Section"], *, as_json: bool) -> None:
+    from pixelide.experiments.report.terminal import as_text
+
+    width = max(shutil.get_terminal_size((100, 24)).columns, 40)
+    common.report(result, [as_text(sections, width, common.harmless)], as_json=as_json)
+
+
+def report(
+    runs: Annotated[list[Path], typer.Argument(metavar="DIR...", help="The --out of one or more runs.")],
+    csv: Csv = None,
+    html: Html = None,
+    as_json: common.Json = False,
+) -> None:
+    """Scores with 95% intervals, costs and what the agent did. The run may still be going."""
+    from pixelide.experiments.report.page import report_page
+    from pixelide.experiments.report.sheets import report_sheet
+    from pixelide.experiments.report.summary import report_on
+    from pixelide.experiments.report.tables import report_sections
+
+    result = report_on(runs)
+    if csv:
+        _write(csv, report_sheet(result))
+    if html:
+        _write(html, report_page(result))
+    _show(result, report_sections(result), as_json=as_json)
+
+
+def compare(
+    named: Annotated[
+        list[str],
+        typer.Argument(metavar="DIR... [CONDITION...]", help="Runs, then the conditions. Default: all."),
+    ],
+    baseline: Annotated[
+        str | None,
+        typer.Option(metavar="CONDITION", help="What the others are set against. Default: the first."),
+    ] = None,
+    csv: Csv = None,
+    html: Html = None,
+    as_json: common.Json = False,
+) -> None:
+    """The paired difference between conditions, with its interval and p-value."""
+    from pixelide.experiments.report.compare import compare_runs
+    from pixelide.experiments.report.page import comparison_page
+    from pixelide.experiments.report.sheets import comparison_sheet
+    from pixelide.experiments.report.tables import comparison_sections
+
+    result = compare_runs(named, baseline)
+    if csv:
+        _write(csv, comparison_sheet(result))
+    if html:
+        _write(html, comparison_page(result))
+    _show(result, comparison_sections(result), as_json=as_json)

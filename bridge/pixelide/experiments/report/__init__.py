@@ -1,0 +1,1 @@
+"""From runs to scores, comparisons, tables and plots. docs/reports.md gives the methods."""
