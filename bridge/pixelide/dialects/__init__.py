@@ -1,10 +1,9 @@
 """Action text, parsed into actions. None of it is ever executed."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 
-from pixelide.dialects import pyautogui, xdotool
+from pixelide.dialects import places, plain, pyautogui, xdotool
 from pixelide.models.actions import Action, build_action
 from pixelide.models.errors import ActionError, quoted
 
@@ -12,7 +11,6 @@ MAX_TEXT = 200_000
 MAX_ACTIONS_PER_TEXT = 200
 
 _FENCED = re.compile(r"```\w*\r?\n(.*)\n\s*```", re.DOTALL)
-_SHELL = re.compile(r"(#[^\n]*\n\s*)*(xdotool\b|sleep |DISPLAY=)")
 
 
 def mistake(cause: str) -> dict[str, str]:
@@ -35,24 +33,14 @@ def parse(item: object) -> list[Action]:
     if len(item) > MAX_TEXT:
         raise ActionError(f"The action text is over {MAX_TEXT:,} characters. Split it across steps.")
     text = fenced[1].strip() if (fenced := _FENCED.fullmatch(item.strip())) else item.strip()
-    dialect = (
-        _json if text.startswith(("{", "[")) else xdotool.parse if _SHELL.match(text) else pyautogui.parse
-    )
-    return _built(dialect(text))
+    if text.startswith(("{", "[")):
+        return _built(plain.parse(text))
+    if xdotool.START.match(text):
+        return _built(xdotool.parse(text))
+    return _built(list(map(places.in_pixels, pyautogui.parse(text))))
 
 
 def _built(described: Sequence[Mapping[str, object]]) -> list[Action]:
     if not 1 <= len(described) <= MAX_ACTIONS_PER_TEXT:
         raise ActionError(f"The text holds {len(described)} actions. Give from 1 to {MAX_ACTIONS_PER_TEXT}.")
     return [build_action(fields) for fields in described]
-
-
-def _json(text: str) -> list[dict[str, object]]:
-    try:
-        value = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise ActionError(f"The action is not valid JSON: {error}.") from None
-    items = value if isinstance(value, list) else [value]
-    if not all(isinstance(item, dict) for item in items):
-        raise ActionError('A JSON action is an object, such as {"type": "key", "keys": "Enter"}.')
-    return items

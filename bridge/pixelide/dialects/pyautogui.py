@@ -1,6 +1,7 @@
 """The pyautogui dialect. The functions here have pyautogui's parameters, and describe what it would do."""
 
 import ast
+import math
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -14,11 +15,12 @@ _BUTTONS = {"primary": "left", "secondary": "right", 1: "left", 2: "middle", 3: 
 _BARE_WORDS = {"WAIT": "wait", "DONE": "finish", "FAIL": "finish"}
 # Pacing and waiting are the bridge's job, so these change nothing.
 _IGNORED_KEYWORDS = {"interval", "duration", "tween", "logScreenshot", "_pause"}
+# Aguvis scrolls by pages. This many wheel notches move an editor by about its height.
+_NOTCHES_PER_PAGE = 14
 
 
 def parse(text: str) -> list[Fields]:
-    if text in _BARE_WORDS:
-        return [{"type": _BARE_WORDS[text]}]
+    """Coordinates stay as they were written, since only the caller knows their units."""
     try:
         with warnings.catch_warnings(action="ignore"):
             statements = ast.parse(text).body
@@ -38,15 +40,20 @@ def _statement(statement: ast.stmt, text: str) -> list[Fields]:
     match statement:
         case ast.Import() | ast.Assign([ast.Attribute(ast.Name("pyautogui"), "PAUSE" | "FAILSAFE")]):
             return []
-        case ast.Expr(ast.Call(ast.Attribute(ast.Name("pyautogui" | "time"), name), arguments, keywords)):
-            if name not in _FUNCTIONS:
-                raise ActionError(unknown("pyautogui function", name, _FUNCTIONS, listed=40))
+        case ast.Expr(ast.Name(word)) if word in _BARE_WORDS:
+            return [{"type": _BARE_WORDS[word]}]
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name(module), name), arguments, keywords)) if (
+            module in _MODULES
+        ):
+            functions = _MODULES[module]
+            if name not in functions:
+                raise ActionError(unknown(f"{module} function", name, functions, listed=40))
             try:
                 values = [ast.literal_eval(argument) for argument in arguments]
                 named = {
                     str(k.arg): ast.literal_eval(k.value) for k in keywords if k.arg not in _IGNORED_KEYWORDS
                 }
-                return _FUNCTIONS[name](*values, **named)
+                return functions[name](*values, **named)
             except (ValueError, TypeError, OverflowError, RecursionError):
                 pass
     raise _not_understood(ast.get_source_segment(text, statement))
@@ -55,9 +62,7 @@ def _statement(statement: ast.stmt, text: str) -> list[Fields]:
 def _place(x: Any, y: Any) -> Fields:
     if isinstance(x, tuple | list) and y is None:
         x, y = x
-    if isinstance(x, float) and isinstance(y, float) and 0 < max(x, y) < 1:
-        raise ActionError(f"({x}, {y}) looks like a fraction of the screen. Give coordinates in pixels.")
-    return {name: round(value) if isinstance(value, float) else value for name, value in (("x", x), ("y", y))}
+    return {"x": x, "y": y}
 
 
 def _click(x: Any = None, y: Any = None, clicks: Any = 1, _: Any = 0, button: Any = "left") -> list[Fields]:
@@ -77,9 +82,17 @@ def _move(xOffset: Any = 0, yOffset: Any = None, _: Any = 0) -> list[Fields]:
     return [{"type": "move", **offset, "relative": True}]
 
 
-def _drag_to(x: Any, y: Any = None, _: Any = 0, button: Any = "left") -> list[Fields]:
-    end = _place(x, y)
-    return [{"type": "drag", "to_x": end["x"], "to_y": end["y"], "button": _BUTTONS.get(button, button)}]
+def _drag_to(
+    x: Any = None,
+    y: Any = None,
+    _: Any = 0,
+    button: Any = "left",
+    *,
+    from_coord: Any = None,
+    to_coord: Any = None,
+) -> list[Fields]:
+    end = {f"to_{axis}": value for axis, value in _place(to_coord or x, y).items()}
+    return [{"type": "drag", **_place(from_coord, None), **end, "button": _BUTTONS.get(button, button)}]
 
 
 def _drag(xOffset: Any = 0, yOffset: Any = None, _: Any = 0, button: Any = "left") -> list[Fields]:
@@ -90,7 +103,11 @@ def _mouse(way: str, x: Any = None, y: Any = None, button: Any = "left") -> list
     return [{"type": f"mouse_{way}", **_place(x, y), "button": _BUTTONS.get(button, button)}]
 
 
-def _scroll(positive: str, negative: str, clicks: Any, x: Any = None, y: Any = None) -> list[Fields]:
+def _scroll(
+    positive: str, negative: str, clicks: Any = None, x: Any = None, y: Any = None, *, page: Any = None
+) -> list[Fields]:
+    if page is not None:
+        clicks = math.copysign(math.ceil(abs(page) * _NOTCHES_PER_PAGE), page)
     direction = positive if clicks > 0 else negative
     return [{"type": "scroll", **_place(x, y), "direction": direction, "amount": abs(clicks)}]
 
@@ -140,3 +157,10 @@ _FUNCTIONS: dict[str, Callable[..., list[Fields]]] = {
     "screenshot": lambda: [{"type": "screenshot"}],
     "sleep": lambda seconds: [{"type": "wait", "seconds": seconds}],
 }
+# What AgentNet adds to the library.
+_COMPUTER: dict[str, Callable[..., list[Fields]]] = {
+    "triple_click": partial(_clicks, 3),
+    "wait": lambda seconds=1: [{"type": "wait", "seconds": seconds}],
+    "terminate": lambda status=None, answer=None: [{"type": "finish", "answer": answer}],
+}
+_MODULES = {"pyautogui": _FUNCTIONS, "time": _FUNCTIONS, "computer": _COMPUTER}

@@ -11,6 +11,8 @@ from pixelide.models.errors import ActionError, quoted, unknown
 Fields = dict[str, Any]
 Words = deque[str]
 
+START = re.compile(r"(#[^\n]*\n\s*)*(xdotool\b|sleep |DISPLAY=)")
+
 _BUTTONS = {"1": "left", "2": "middle", "3": "right"}
 _WHEEL = {"4": "up", "5": "down", "6": "left", "7": "right"}
 # Pacing and waiting are the bridge's job, so these change nothing.

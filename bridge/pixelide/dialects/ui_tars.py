@@ -1,0 +1,117 @@
+"""UI-TARS's calls, such as `click(point='<point>10 20</point>')`. Coordinates stay as they were written."""
+
+import ast
+import re
+import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from pixelide.dialects import plain
+from pixelide.models.actions import Action
+from pixelide.models.errors import ActionError, quoted, unknown
+
+Fields = dict[str, Any]
+
+_STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""", re.DOTALL)
+_CALL = re.compile(
+    rf"""\w+\((?:{_STRING.pattern}|[^'"()]|\([^'"()]*\))*+\)(?=[ \t\r]*(?:\n|\Z))""", re.DOTALL
+)
+# These models often leave the quotes in typed text unescaped, and their own parser allows for that.
+_LOOSE_CALL = re.compile(r"(type|finished)\(content='(.*?)'\)(?=\s*\Z|\r?\n\r?\n\w+\()", re.DOTALL)
+_ESCAPED_CALL = re.compile(rf"\w+\(content=(?:'{{3}}|(?:{_STRING.pattern})\)[ \t\r]*(?:\n|\Z))", re.DOTALL)
+_NEXT = re.compile(r"(?:\s|Action:|```\w*|\[EOS\])*+(?=.)", re.DOTALL)
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+_OTHER_NAMES = {"start_box": "point", "start_point": "point", "end_box": "end_point", "hotkey": "key"}
+# What the models' own harness does.
+_NOTCHES = 5
+_WAIT_SECONDS = 5
+
+
+def parse(text: str) -> list[Fields]:
+    """What follows `Action:`. Any other action is a call with its fields as keywords, or its JSON."""
+    if text.lstrip().startswith(("{", "[")):
+        return plain.parse(text)
+    actions, position = [], 0
+    while gap := _NEXT.match(text, position):
+        if not _ESCAPED_CALL.match(text, gap.end()) and (found := _LOOSE_CALL.match(text, gap.end())):
+            content = re.sub(r"(\\.)|'", lambda piece: piece[1] or r"\'", found[2], flags=re.DOTALL)
+            source = f"{found[1]}(content='{content}')"
+        elif found := _CALL.match(text, gap.end()):
+            source = found[0]
+        else:
+            raise _not_understood(text[gap.end() :])
+        actions.append(_action(source))
+        position = found.end()
+    return actions
+
+
+def _not_understood(text: str) -> ActionError:
+    return ActionError(
+        f"Cannot read {quoted(text)} as an action. Write a call with named arguments, "
+        "such as click(point='<point>10 20</point>'), and nothing after it."
+    )
+
+
+def _action(source: str) -> Fields:
+    one_line = _STRING.sub(lambda string: re.sub(r"\r?\n", r"\\n", string[0]), source)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            call = ast.parse(one_line, mode="eval").body
+        if not isinstance(call, ast.Call) or call.args:
+            raise _not_understood(source)
+        name = source.partition("(")[0]
+        given = {str(each.arg): ast.literal_eval(each.value) for each in call.keywords}
+        if name in _FUNCTIONS:
+            return _FUNCTIONS[name](**{_OTHER_NAMES.get(key, key): value for key, value in given.items()})
+    except (SyntaxError, ValueError, TypeError, AttributeError, RecursionError, MemoryError):
+        raise _not_understood(source) from None
+    if name not in Action.registry:
+        raise ActionError(unknown("action", name, _FUNCTIONS))
+    return {**given, "type": name}
+
+
+def _place(point: Any, mark: Any, prefix: str = "") -> Fields:
+    """A box stands for its centre."""
+    place = {} if mark is None else {"mark": mark}
+    if point not in (None, ""):
+        numbers = list(map(float, _NUMBER.findall(str(point))))
+        if len(numbers) not in (2, 4):
+            raise ActionError(f"A point is two numbers, as in '<point>10 20</point>', not {quoted(point)}.")
+        place |= {"x": (numbers[0] + numbers[-2]) / 2, "y": (numbers[1] + numbers[-1]) / 2}
+    return {prefix + name: value for name, value in place.items()}
+
+
+def _at(fields: Fields, /, point: Any = None, mark: Any = None) -> Fields:
+    return fields | _place(point, mark)
+
+
+def _drag(point: Any = None, end_point: Any = None, mark: Any = None, to_mark: Any = None) -> Fields:
+    return {"type": "drag", **_place(point, mark), **_place(end_point, to_mark, "to_")}
+
+
+def _scroll(direction: str, point: Any = None, mark: Any = None) -> Fields:
+    return {"type": "scroll", "direction": direction.lower(), "amount": _NOTCHES, **_place(point, mark)}
+
+
+def _keys(kind: str, /, key: str) -> Fields:
+    return {"type": kind, "keys": "+".join(key.replace(" + ", " ").split())}
+
+
+_FUNCTIONS: dict[str, Callable[..., Fields]] = {
+    "click": partial(_at, {"type": "click"}),
+    "left_single": partial(_at, {"type": "click"}),
+    "left_double": partial(_at, {"type": "click", "count": 2}),
+    "right_single": partial(_at, {"type": "click", "button": "right"}),
+    "hover": partial(_at, {"type": "move"}),
+    "drag": _drag,
+    "select": _drag,
+    "scroll": _scroll,
+    "hotkey": partial(_keys, "key"),
+    "press": partial(_keys, "key_down"),
+    "release": partial(_keys, "key_up"),
+    "type": lambda content: {"type": "type", "text": content},
+    "wait": lambda seconds=_WAIT_SECONDS: {"type": "wait", "seconds": seconds},
+    "finished": lambda content=None: {"type": "finish", "answer": content or None},
+    "call_user": lambda: {"type": "finish"},
+}
