@@ -9,10 +9,13 @@ from base64 import b64decode
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from io import BytesIO
 
+import torch
 from PIL import Image
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
-# One tile for each picture, in place of 13, keeps a step on two cores to a few seconds.
+# On a busy machine, torch's threads spend their time waiting for each other.
+torch.set_num_threads(1)
+# Each picture is one tile and not many, which a CPU can bear.
 processor = AutoProcessor.from_pretrained(sys.argv[1], do_image_splitting=False)
 model = AutoModelForImageTextToText.from_pretrained(sys.argv[1], dtype="float32")
 

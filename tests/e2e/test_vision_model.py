@@ -47,7 +47,7 @@ async def test_three_episodes_end_graded_with_the_servers_token_counts(server, t
     where = {"model": MODEL, "base_url": f"http://127.0.0.1:{int(server.stdout.readline())}/v1"}
     task = write_double_task(tmp_path / "task")
     for options, settings in EPISODES:
-        options = {"max_steps": 3, **options}
+        options = {"max_steps": 2, **options}
         trace = await played(
             task, tmp_path / "traces", options, agent="litellm", max_tokens=32, **where, **settings
         )

@@ -197,6 +197,7 @@ def test_a_reply_plays_its_actions_and_nothing_else(dialect, reply, expected):
         ("json", f"<think>{fenced(FINISH)}", "no action"),
         ("json", fenced('{"type": "key", '), "not valid JSON"),
         ("pyautogui", fenced("for _ in range(3):\n    pyautogui.press('a')"), "literal"),
+        ("xdotool", f"{fenced('cd src && xdotool key a')}\n{fenced(FINISH)}", "not 'cd'"),
         ("ui-tars", "Action: clik(point='1 2')", "Did you mean 'click'"),
         ("ui-tars", "Action: click(point='the tab')", "two numbers"),
         ("ui-tars", "Action: type(content=open('f').read())", "Cannot read"),

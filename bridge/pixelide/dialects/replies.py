@@ -25,11 +25,12 @@ _THOUGHT_OR_ACTION = re.compile("|".join([_THOUGHT, _FENCE, _TOOL_CALL, _UNFENCE
 # Some chat templates open the thought themselves, so that the reply has only its end.
 _END_OF_THOUGHT = re.compile(r"^</think>|</think>(?=[ \t\r]*+(?:$|```|<tool_call>|Thought:|Action:))", _FLAGS)
 _JSON = re.compile(r'[\[\s]*+\{.*?"type"\s*:', re.DOTALL)
+_XDOTOOL = re.compile(r"(?:^|&&|;)[ \t]*+(?:DISPLAY=\S++ ++)?(?:xdotool |sleep [\d.])", re.MULTILINE)
 _PYAUTOGUI = re.compile(
     r"^[ \t]*+(?:(?:pyautogui|computer)\.\w|time\.sleep\(|(?:WAIT|DONE|FAIL)\s*$)", re.MULTILINE
 )
 _IN_BLOCKS: dict[str, tuple[Callable[[str], object], Callable[[str], list[Fields]]]] = {
-    "xdotool": (xdotool.START.match, xdotool.parse),
+    "xdotool": (_XDOTOOL.search, xdotool.parse),
     "pyautogui": (_PYAUTOGUI.search, pyautogui.parse),
 }
 

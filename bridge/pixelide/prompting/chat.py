@@ -99,7 +99,9 @@ def _answers(exchange: Exchange) -> Iterator[Message]:
     elif len(pairs) == 1:
         yield _user([_text(_told(pairs[0][1])), *pictures])
     else:
-        lines = [f"Action {number}: {_told(result)}" for number, (_, result) in enumerate(pairs, 1)]
+        begun = [result for result in exchange.results if result.begun]
+        lines = [f"Action {number}: {_told(result)}" for number, result in enumerate(begun, 1)]
+        lines += [f"The rest: {system.NOT_BEGUN}"] if len(begun) < len(pairs) else []
         yield _user([_text("\n".join(lines)), *pictures])
 
 
