@@ -20,8 +20,8 @@ def setup(
     from pixelide.runtime.pins import pins
 
     for name in toolchains or ():
-        if name not in pins().toolchains:
-            raise UsageError(unknown("toolchain", name, pins().toolchains))
+        if name not in pins().languages:
+            raise UsageError(unknown("toolchain", name, pins().languages))
     system.require_linux()
     if missing := system.missing_packages():
         tell(f"Installing system packages: {', '.join(missing)}")

@@ -36,7 +36,7 @@ class Submission:
     @asynccontextmanager
     async def fresh_sandbox(self, files: Files) -> AsyncIterator[Sandbox]:
         """A new sandbox with the task's toolchain, a clean home, and `files` in its work root."""
-        site = await self.backend.start(SiteSpec(self.task.toolchain))
+        site = await self.backend.start(SiteSpec(self.task.toolchain, grading=True))
         try:
             await put_files(site.workspace, WORK_ROOT, files)
             yield site.workspace

@@ -1,7 +1,7 @@
 """The pinned conda-forge environments: the IDE and the toolchains."""
 
+import asyncio
 import shutil
-import subprocess
 import sys
 from hashlib import sha256
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import AsyncFileLock
 
 from pixelide.models.errors import SetupError
+from pixelide.runtime import python
 from pixelide.runtime.pins import Patch, environment, pins
 from pixelide.runtime.places import building, cache_dir, make_readable
 
@@ -17,7 +18,7 @@ EXTENSION = f"{VSCODE}/extensions/pixelide"
 
 
 def _label(name: str) -> str:
-    return "task" if name.endswith(".toml") else name
+    return "task" if name.endswith(".toml") else pins().languages.get(name, name)
 
 
 def mount_point(name: str) -> str:
@@ -26,7 +27,7 @@ def mount_point(name: str) -> str:
 
 
 def folder(name: str) -> Path:
-    contents = environment(name).model_dump_json(exclude_defaults=True, exclude={"servers"})
+    contents = environment(name).model_dump_json(exclude_defaults=True, exclude={"servers", "env", "aliases"})
     digest = sha256(contents.encode()).hexdigest()
     return cache_dir() / f"{_label(name)}-{digest[:12]}"
 
@@ -53,11 +54,12 @@ async def install(name: str) -> None:
     import rattler
 
     wanted = environment(name)
+    specs = [f"{package} {'' if '*' in pin else '=='}{pin}" for package, pin in wanted.pins.items()]
     with building(folder(name)) as draft:
         try:
             records = await rattler.solve(
                 ["conda-forge"],
-                [f"{package} =={version}" for package, version in wanted.pins.items()],
+                specs + (["pip"] if wanted.pip or wanted.requirements else []),
                 gateway=rattler.Gateway(cache_dir=cache_dir() / "repodata"),
                 virtual_packages=rattler.VirtualPackage.detect(),
             )
@@ -67,45 +69,26 @@ async def install(name: str) -> None:
                 draft,
                 cache_dir=cache_dir() / "packages",
                 alternative_target_prefix=mount_point(name),
+                execute_link_scripts=False,
             )
         except Exception as error:  # rattler's errors share no base class
             raise SetupError(
                 f"Could not install the {name} runtime from conda-forge: {error}. "
-                "Check the network and the free disk space, then run `pixelide setup` again."
+                "Check its pins, the network and the free disk space, then try again."
             ) from error
-        if wanted.pip:
-            _install_from_pypi(wanted.pip, draft)
-        for patch in wanted.patches:
-            _apply(patch, draft)
-        _compile_python(name, draft)
-        shutil.rmtree(draft / "conda-meta")  # It names the cache, and with it the user.
-        if name == "ide":
-            (draft / EXTENSION).mkdir()
-        make_readable(draft)
+        await asyncio.to_thread(_finish, name, draft)
 
 
-def _install_from_pypi(packages: dict[str, str], root: Path) -> None:
-    """For libraries that conda-forge lacks. Their scripts would name this machine's paths, so those go."""
-    before = set((root / "bin").iterdir())
-    command = [str(root / "bin/python"), "-s", "-m", "pip", "install", "--no-deps", "--no-compile"]
-    command.append("--only-binary=:all:")
-    command += [f"{package}=={version}" for package, version in packages.items()]
-    result = subprocess.run(command, capture_output=True, text=True)
-    if result.returncode:
-        raise SetupError(f"pip failed: {result.stderr[-600:]} Check the network, then run `pixelide setup`.")
-    for script in set((root / "bin").iterdir()) - before:
-        script.unlink()
-
-
-def _compile_python(name: str, root: Path) -> None:
-    """The mount is read-only, so with the stale bytecode that packages bring, each start would recompile."""
-    if not (root / "bin/python").exists():
-        return
-    command = [str(root / "bin/python"), "-I", "-m", "compileall", "-qq", "-f", "-j0", "-x", "/tests?/"]
-    command += ["--invalidation-mode=unchecked-hash", "-s", str(root.resolve()), "-p", mount_point(name)]
-    libraries = {str(path.resolve()) for path in root.glob("lib/python3.*")}
-    # A few files are samples of bad syntax, so the status says nothing.
-    subprocess.run([*command, *libraries], capture_output=True, check=False)
+def _finish(name: str, root: Path) -> None:
+    wanted = environment(name)
+    python.install_packages(wanted, root, mount_point(name))
+    for patch in wanted.patches:
+        _apply(patch, root)
+    python.compile_library(root, mount_point(name), confined=name.endswith(".toml"))
+    shutil.rmtree(root / "conda-meta")  # It names the cache, and with it the user.
+    if name == "ide":
+        (root / EXTENSION).mkdir()
+    make_readable(root)
 
 
 def _apply(patch: Patch, root: Path) -> None:

@@ -44,8 +44,8 @@ def _merged(first: Any, second: Any) -> Any:
 
 def _constants() -> list[str]:
     servers = {
-        name: [server.model_dump() for server in environment.servers]
-        for name, environment in pins().environments.items()
+        language: [server.model_dump() for server in pins().environments[name].servers]
+        for language, name in pins().languages.items()
     }
     return [f"--define:PROTOCOL_VERSION={VERSION}", f"--define:TOOLCHAIN_SERVERS={json.dumps(servers)}"]
 

@@ -1,15 +1,40 @@
 """images/runtime.toml, read."""
 
+import re
 import tomllib
 from functools import cache
 from pathlib import Path
+from typing import Annotated, Self
 
-from pydantic import BaseModel, Field, JsonValue, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, JsonValue, ValidationError, model_validator
 
 from pixelide.models.errors import TaskError, explain
 from pixelide.runtime.places import asset
 
 IDE_ENVIRONMENTS = ("ide", "devtools")
+
+
+def _like(pattern: str, wanted: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text, re.ASCII):
+            raise ValueError(f"{text!r} is not {wanted}")
+        return text
+
+    return AfterValidator(check)
+
+
+# These reach installers on the host, where an option, a path or a URL would do more than name a package.
+_PACKAGE = r"(?!.*\.(?i:whl|zip|conda|tar|tgz|tbz|txz|tlz|gz|bz2|xz|lz|lzma)\b)\w[\w.-]*"
+_Package = Annotated[str, _like(_PACKAGE, "a package's name")]
+_Version = Annotated[str, _like(r"\w[\w.+!]*(\.\*)?", "a version such as '3.12.15' or '3.12.*'")]
+_Requirement = Annotated[
+    str,
+    _like(
+        _PACKAGE + r"""([ \[(<>=!~;][\w .,*+!<>=~;'"()\[\]-]*)?""",
+        "a requirement such as 'pytest==8.3.4'. Options, paths and URLs are not allowed",
+    ),
+]
+_Variable = Annotated[str, _like(r"[A-Za-z_]\w*", "a variable's name")]
 
 
 class Patch(BaseModel, frozen=True):
@@ -24,12 +49,26 @@ class LanguageServer(BaseModel, frozen=True, extra="forbid"):
     initialization_options: JsonValue = None
 
 
-class Environment(BaseModel, frozen=True):
-    pins: dict[str, str]
-    patches: list[Patch] = []
-    pip: dict[str, str] = {}
-    optional: bool = False
+class Toolchain(BaseModel, frozen=True, extra="forbid"):
+    """What a task's own toolchain.toml may say."""
+
+    pins: dict[_Package, _Version] = Field(min_length=1)
+    pip: dict[_Package, _Version] = {}
+    requirements: list[_Requirement] = []
+    env: dict[_Variable, Annotated[str, _like(r"[^\0]*", "free of NUL characters")]] = {}
     servers: list[LanguageServer] = []
+
+    @model_validator(mode="after")
+    def _has_python_for_pip(self) -> Self:
+        if (self.pip or self.requirements) and "python" not in self.pins:
+            raise ValueError("Packages from PyPI need a version of python in 'pins'")
+        return self
+
+
+class Environment(Toolchain, frozen=True):
+    patches: list[Patch] = []
+    aliases: list[str] = []
+    optional: bool = False
 
 
 class Pins(BaseModel, frozen=True):
@@ -45,17 +84,23 @@ class Pins(BaseModel, frozen=True):
     def toolchains(self) -> list[str]:
         return [name for name in self.environments if name not in IDE_ENVIRONMENTS]
 
+    @property
+    def languages(self) -> dict[str, str]:
+        """The environment behind each name that a task can give as its toolchain."""
+        return {alias: name for name in self.toolchains for alias in (name, *self.environments[name].aliases)}
+
 
 @cache
 def environment(name: str) -> Environment:
     """One of ours, or with a path, a task's own toolchain."""
     if not name.endswith(".toml"):
-        return pins().environments[name]
+        return pins().environments[pins().languages.get(name, name)]
     try:
-        return Environment.model_validate(tomllib.loads(Path(name).read_text(encoding="utf-8-sig")))
+        own = Toolchain.model_validate(tomllib.loads(Path(name).read_text(encoding="utf-8-sig")))
+        return Environment(**dict(own))
     except ValidationError as error:
         raise TaskError(
-            f"The toolchain {name} is invalid. {explain(error, Environment.model_fields)}"
+            f"The toolchain {name} is invalid. {explain(error, Toolchain.model_fields)}"
         ) from None
     except (OSError, ValueError) as error:
         raise TaskError(f"Cannot read the toolchain {name}: {error}.") from None

@@ -9,6 +9,8 @@ from typing import Protocol
 WORK_ROOT = "/workspace"
 HOME = "/home/agent"
 SOCKETS = "/run/pixelide"
+# pixelide's own Python 3.12, in every workspace whatever its toolchain. Programs find it in $PIXELIDE_PYTHON.
+OWN_PYTHON = "/opt/pixelide/devtools/bin/python"
 
 
 class Process(Protocol):
@@ -70,6 +72,8 @@ class SiteSpec:
     toolchain: str = "python"
     ide: bool = False
     helpers: bool = False
+    grading: bool = False
+    """Where the toolchain has no `python`, put pixelide's own on PATH."""
 
 
 class Backend(Protocol):

@@ -15,13 +15,12 @@ from pathlib import Path
 
 from pixelide.models.errors import SandboxError, SetupError
 from pixelide.runtime import conda, system
-from pixelide.sandbox import mounts
-from pixelide.sandbox.base import HOME, SOCKETS, WORK_ROOT, Process, SiteSpec
+from pixelide.sandbox import mounts, variables
+from pixelide.sandbox.base import SOCKETS, WORK_ROOT, Process, SiteSpec
 from pixelide.sandbox.process import HostProcess
 
 _AGENT = "1000"
 _NOBODY = "65534"
-_ENVIRONMENT = {"HOME": HOME, "USER": "agent", "SHELL": "/bin/bash", "LANG": "C.UTF-8", "TZ": "UTC"}
 _APART = ["--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--hostname", "pixelide"]
 _APART += ["--uid", _AGENT, "--gid", _AGENT, "--cap-drop", "ALL", "--as-pid-1"]
 # As process 1, `cat` cannot be killed from inside, and with SIGCHLD ignored it leaves no zombies.
@@ -110,10 +109,10 @@ async def _run_in_outer(outer: _Holder, script: str) -> None:
 
 
 class _Compartment:
-    def __init__(self, outer: _Holder, holder: _Holder, path: str) -> None:
+    def __init__(self, outer: _Holder, holder: _Holder, env: Mapping[str, str]) -> None:
         self._outer = outer
         self._holder = holder
-        self._environment = {**_ENVIRONMENT, "PATH": path}
+        self._environment = env
         self._processes: list[HostProcess] = []
 
     async def spawn(
@@ -132,8 +131,8 @@ class _Compartment:
             "--uts",
         ]
         enter += [f"--setuid={_AGENT}", f"--setgid={_AGENT}"] if _is_root() else ["--preserve-credentials"]
-        variables = [f"{name}={value}" for name, value in {**self._environment, **(env or {})}.items()]
-        inside = ["setpriv", "--no-new-privs", "env", "-i", f"--chdir={cwd}", *variables, *argv]
+        assignments = [f"{name}={value}" for name, value in {**self._environment, **(env or {})}.items()]
+        inside = ["setpriv", "--no-new-privs", "env", "-i", f"--chdir={cwd}", *assignments, *argv]
         process = await HostProcess.start([*_owner_of(self._outer), *enter, *inside])
         self._processes.append(process)
         return process
@@ -163,18 +162,20 @@ class _Site:
         self._outer = outer
         self._compartments: list[_Compartment] = []
 
-    async def add(self, arguments: list[str], files: Mapping[str, bytes], path: str) -> _Compartment:
+    async def add(
+        self, arguments: list[str], files: Mapping[str, bytes], env: Mapping[str, str]
+    ) -> _Compartment:
         enter = _inside(self._outer)
         if _is_root():
             # Even without capabilities, uid 0 owns the host's device nodes and could change them.
             enter += [f"--setuid={_NOBODY}", f"--setgid={_NOBODY}"]
         holder = await _Holder.start(enter, [*_APART, *mounts.system(), *mounts.scratch(), *arguments], files)
-        self._compartments.append(_Compartment(self._outer, holder, path))
+        self._compartments.append(_Compartment(self._outer, holder, env))
         return self._compartments[-1]
 
     async def add_desk(self) -> _Compartment:
         return await self.add(
-            ["--dir", "/tmp/.X11-unix"], mounts.etc_files("etc", "desk-etc"), system.SYSTEM_PATH
+            ["--dir", "/tmp/.X11-unix"], mounts.etc_files("etc", "desk-etc"), variables.BASIC
         )
 
     async def close(self) -> None:
@@ -205,9 +206,8 @@ class LocalBackend:
                 SOCKETS,
                 SOCKETS,
             ]
-            path = f"{conda.mount_point(spec.toolchain)}/bin:{system.SYSTEM_PATH}"
             site.workspace = await site.add(
-                [*own, *mounts.hide_own_packages()], mounts.etc_files("etc"), path
+                [*own, *mounts.hide_own_packages()], mounts.etc_files("etc"), variables.of_workspace(spec)
             )
         except BaseException:
             await site.close()

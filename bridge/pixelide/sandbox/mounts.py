@@ -35,9 +35,8 @@ def hide_own_packages() -> list[str]:
 
 def runtime(spec: SiteSpec) -> dict[str, Path]:
     """The toolchain and, if asked for, the IDE with the extension built in, by mount point."""
-    folders = {conda.mount_point(spec.toolchain): conda.installed(spec.toolchain)}
+    folders = {conda.mount_point(name): conda.installed(name) for name in (spec.toolchain, "devtools")}
     if spec.helpers:
-        folders[conda.mount_point("devtools")] = conda.installed("devtools")
         folders[extension.HELPERS] = extension.built() / "python"
     if spec.ide:
         folders |= {conda.mount_point(name): conda.installed(name) for name in IDE_ENVIRONMENTS}

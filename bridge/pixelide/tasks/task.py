@@ -84,8 +84,8 @@ class TaskFile(BaseModel, frozen=True, extra="forbid"):
     def _is_known(cls, name: str) -> str:
         if name.endswith(".toml"):
             return _inside(name)
-        if name.lower() not in pins().toolchains:
-            raise ValueError(unknown("toolchain", name, pins().toolchains))
+        if name.lower() not in pins().languages:
+            raise ValueError(unknown("toolchain", name, pins().languages))
         return name.lower()
 
     @field_validator("settings")

@@ -1,0 +1,61 @@
+"""An environment's Python: its packages from PyPI and its bytecode."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from pixelide.models.errors import SetupError
+from pixelide.runtime.pins import Toolchain
+from pixelide.runtime.system import SYSTEM_PATH
+
+
+def install_packages(wanted: Toolchain, root: Path, mount_point: str) -> None:
+    """Wheels only, and in one run of pip, so that no code of theirs runs on the host."""
+    packages = [*wanted.requirements, *(f"{package}=={version}" for package, version in wanted.pip.items())]
+    if not packages:
+        return
+    command = [str(root / "bin/python"), "-I", "-m", "pip", "install", "--no-compile", "--only-binary=:all:"]
+    command += [] if wanted.requirements else ["--no-deps"]
+    # A user's own settings may name an index, but must not send the packages elsewhere.
+    settings = {"PIP_USER": "0", "PIP_REQUIRE_VIRTUALENV": "0", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
+    result = subprocess.run(
+        [*command, *packages], cwd=root, env=os.environ | settings, capture_output=True, text=True
+    )
+    if result.returncode:
+        raise SetupError(
+            f"pip failed: {result.stderr[-600:].strip()} "
+            "Check the network. A package with no wheel for this Python belongs in 'pins'."
+        )
+    _relocate_scripts(root, mount_point)
+
+
+def _relocate_scripts(root: Path, mount_point: str) -> None:
+    """pip starts each script with the interpreter's path on this machine."""
+    here = os.fsencode(root)
+    for script in (root / "bin").iterdir():
+        if script.is_file() and not script.is_symlink():
+            with script.open("rb") as stream:
+                start = stream.read(4096)
+            if start.startswith(b"#!") and here in start:
+                script.write_bytes(script.read_bytes().replace(here, mount_point.encode()))
+
+
+def compile_library(root: Path, mount_point: str, *, confined: bool) -> None:
+    """The mount is read-only, so with the stale bytecode that packages bring, each start would recompile.
+
+    A wheel can replace any file of the interpreter, so one that a task chose runs `confined`.
+    """
+    if not (root / "bin/python").exists():
+        return
+    libraries = {path.resolve().relative_to(root.resolve()) for path in root.glob("lib/python3.*")}
+    seen = Path(mount_point) if confined else root.resolve()
+    command = [str(seen / "bin/python"), "-IS", "-m", "compileall", "-qq", "-f", "-x", "/tests?/"]
+    command += ["--invalidation-mode=unchecked-hash", *(str(seen / library) for library in libraries)]
+    if confined:
+        system = [word for path in ("/usr/lib", "/lib", "/lib64") for word in ("--ro-bind-try", path, path)]
+        own = ["--bind", str(root), mount_point, "--dev", "/dev", "--cap-drop", "ALL", "--die-with-parent"]
+        command = ["bwrap", "--unshare-all", *system, *own, *command]
+    else:
+        command += ["-j0", "-s", str(seen), "-p", mount_point]
+    # A few files are samples of bad syntax, so the status says nothing.
+    subprocess.run(command, env={"PATH": SYSTEM_PATH}, capture_output=True, check=False)
