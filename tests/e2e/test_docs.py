@@ -11,7 +11,8 @@ ROOT = Path(__file__).parents[2]
 
 
 @pytest.mark.parametrize(
-    ("page", "printed"), [("README.md", "\n1.0\n"), ("docs/environment.md", ", 0.0)]\n")]
+    ("page", "printed"),
+    [("README.md", "\n1.0\n"), ("docs/environment.md", ", 0.0)]\n"), ("docs/agents.md", "1.0\n")],
 )
 def test_the_python_example_runs(page, printed):
     (example,) = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)

@@ -1,5 +1,6 @@
 """Agents by name."""
 
+import re
 from collections.abc import Callable
 from pkgutil import resolve_name
 
@@ -27,6 +28,7 @@ _CONTROLS = {
     "mini-swe-agent": "controls.mini:MiniSweAgent",
     "openhands": "controls.openhands:OpenHands",
 }
+_FIRST_GPT_WITH_COMPUTER = (5, 4)
 NAMES = (*_SCRIPTED, *_PROVIDERS, *_CONTROLS)
 
 
@@ -34,11 +36,9 @@ def agent_for(model: str) -> str:
     """The agent that suits a model's name: the vendor's own computer use where there is one."""
     if model.startswith("claude-"):
         return "anthropic"
-    return (
-        "openai"
-        if model.startswith(("gpt-", "computer-use-")) and not model.startswith("gpt-4")
-        else "litellm"
-    )
+    gpt = re.match(r"gpt-(\d+)(?:\.(\d+))?", model)
+    has_computer = gpt and (int(gpt[1]), int(gpt[2] or 0)) >= _FIRST_GPT_WITH_COMPUTER
+    return "openai" if has_computer or model.startswith("computer-use-") else "litellm"
 
 
 def uses_model(settings: AgentSettings) -> bool:

@@ -31,6 +31,7 @@ class HostChannel:
         self._peers: list[Peer] = []
         self._connected = asyncio.Event()
         self._events: deque[IdeEvent] = deque(maxlen=MAX_EVENTS)
+        self._uses: deque[IdeEvent] = deque(maxlen=MAX_EVENTS)
         self._page_had_host = False
         self._restarted = False
 
@@ -62,7 +63,9 @@ class HostChannel:
             self._connected.clear()
 
     def _note(self, event: IdeEvent) -> None:
-        if not self._events or self._events[-1] != event:
+        if event.name == "feature":  # These are counted, so none may be merged or crowded out.
+            self._uses.append(event)
+        elif not self._events or self._events[-1] != event:
             self._events.append(event)
 
     @property
@@ -82,8 +85,9 @@ class HostChannel:
 
     def take_events(self) -> list[IdeEvent]:
         """What has happened since the last call, with repeats merged."""
-        events = list(self._events)
+        events = [*self._events, *self._uses][-MAX_EVENTS:]
         self._events.clear()
+        self._uses.clear()
         return events
 
     def take_restart(self) -> bool:

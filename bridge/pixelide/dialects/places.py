@@ -15,6 +15,9 @@ def _points(fields: Mapping[str, Any]) -> Iterator[tuple[float, float]]:
     for x, y in _POINTS:
         with suppress(KeyError, TypeError, ValueError, OverflowError):
             yield float(fields[x]), float(fields[y])
+    with suppress(KeyError, TypeError, ValueError, OverflowError):
+        *_, right, bottom = fields["region"]
+        yield float(right), float(bottom)
 
 
 def refuse_fractions(fields: Mapping[str, Any], units: str = "in pixels") -> None:

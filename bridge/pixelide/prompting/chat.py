@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 from copy import deepcopy
-from dataclasses import replace
 
-from pixelide.dialects import places
 from pixelide.models.agents import Brief
-from pixelide.models.errors import ActionError, UsageError
+from pixelide.models.errors import UsageError
 from pixelide.prompting import chat_replies, system
 from pixelide.prompting.conversation import Conversation, Reply
 from pixelide.prompting.formats import as_function, how_to_act
 from pixelide.prompting.functions import function_schemas
-from pixelide.prompting.history import Call, Exchange, Message
+from pixelide.prompting.history import Exchange, Message
 from pixelide.prompting.parts import Picture, Result
 
 # Models of these families differ in their coordinates from one generation to the next.
@@ -70,22 +68,7 @@ class ChatConversation(Conversation):
 
     def read(self, reply: Message) -> Reply:
         turn = self.history.dropped + len(self.history.exchanges)
-        read = chat_replies.read(reply, self.settings.dialect, turn)
-        return replace(read, calls=list(map(self._in_range, read.calls)))
-
-    def _in_range(self, call: Call) -> Call:
-        """`step` would speak of pixels, which would mislead a model that counts otherwise."""
-        width, height = self.space.units
-        units = f"from (0, 0) to ({width}, {height})"
-        try:
-            for fields in call.actions:
-                if self.settings.coordinates != "0-1":
-                    places.refuse_fractions(fields, units)
-                if self.space.units != self.space.picture:
-                    places.refuse_outside(fields, self.space.units, units)
-        except ActionError as error:
-            return Call(mistake=str(error), source=call.source)
-        return call
+        return chat_replies.read(reply, self.settings.dialect, turn)
 
 
 def _answers(exchange: Exchange) -> Iterator[Message]:

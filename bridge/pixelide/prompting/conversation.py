@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from pixelide.dialects import mistake
+from pixelide.dialects import mistake, places
 from pixelide.models.agents import Brief, Decision, Usage
-from pixelide.models.errors import ProviderError, UsageError
+from pixelide.models.errors import ActionError, ProviderError, UsageError
 from pixelide.models.options import Size
 from pixelide.models.results import Observation
 from pixelide.prompting import parts
@@ -85,12 +85,26 @@ class Conversation(ABC):
             read = self.read(reply)
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise ProviderError(f"The response is not in the API's format: {error!r}.") from error
-        calls = _playable(read)
+        calls = list(map(self._in_range, _playable(read)))
         self._open = Exchange(read.said, calls)
         self.history.exchanges.append(self._open)
         reasoning = "\n\n".join(filter(None, [read.thinking, read.text]))
         actions = list(map(self._item, calls))
         return Decision(actions=actions, reasoning=reasoning, usage=read.usage, reply=reply, fault=read.fault)
+
+    def _in_range(self, call: Call) -> Call:
+        """`step` would speak of pixels, which would mislead a model that counts otherwise."""
+        width, height = self.space.units
+        units = f"from (0, 0) to ({width}, {height})"
+        try:
+            for fields in call.actions:
+                if self.settings.coordinates != "0-1":
+                    places.refuse_fractions(fields, units)
+                if self.space.units != self.space.picture:
+                    places.refuse_outside(fields, self.space.units, units)
+        except ActionError as error:
+            return Call(mistake=str(error), source=call.source)
+        return call
 
     def _item(self, call: Call) -> Any:
         """A call is one item of the step, so that its output can be told from the others'."""

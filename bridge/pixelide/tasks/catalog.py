@@ -24,6 +24,8 @@ def find_tasks(name: TaskName) -> list[Task]:
     """One task, or all of a family or of a folder of task folders."""
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib's raises for an unknown user)
     family, _, member = os.fspath(name).lower().rstrip("/").partition("/")
+    if family == "all" and not member and not _is_task(path):
+        return [task for each in _FAMILIES for task in find_tasks(each)]
     # A folder that happens to share a family's name, such as a run's output, does not hide the family.
     if family in _FAMILIES and not _is_task(path):
         root = _family_folder(family)

@@ -36,7 +36,7 @@ async def _zoom(action: Zoom, step: StepContext) -> None:
     factor = min(width / (right - left), height / (bottom - top), _MAX_ENLARGEMENT)
     size = round((right - left) * factor), round((bottom - top) * factor)
     step.images.append(np.array(crop.resize(size, Image.Resampling.LANCZOS)))
-    step.say(f"The region {action.region}, enlarged {factor:.3g} times.")
+    step.say(f"The region, enlarged {factor:.3g} times.")
 
 
 @perform.register
