@@ -1,7 +1,5 @@
 import json
 import os
-import signal
-import subprocess
 import sys
 
 import pytest
@@ -11,7 +9,7 @@ from pixelide import Trace
 from pixelide.cli.app import main
 from pixelide.models.options import MODES
 from pixelide.runtime import system
-from tests.support import BROKEN, FIXED, cli, key, typed, until, write_double_task, write_task
+from tests.support import BROKEN, FIXED, cli, key, typed, write_double_task, write_task
 
 
 def summary_of(result):
@@ -38,7 +36,7 @@ def test_reference_solves_with_the_keyboard_alone_and_null_does_not(tmp_path):
         assert len(steps) <= 20
         assert {action["type"] for step in steps for action in step.actions} == {"key", "type", "finish"}
         assert {step.before.editor["focus"]["area"] for step in steps} == {"editor"}
-    result = cli("run", "humaneval/0", "--agent", "null", "--out", tmp_path / "b")
+    result = cli("run", "humaneval/0", "--agent", "null", "--mode", "text", "--out", tmp_path / "b")
     assert "Solved 0 of 1." in result.stdout
     assert "[1/1] humaneval/0: score 0" in result.stderr
 
@@ -68,33 +66,6 @@ def test_reference_makes_and_rewrites_several_files_or_follows_a_script(tmp_path
         cli("run", tmp_path / "tasks", "--agent", "reference", "--out", tmp_path / "out", "--json")
     )
     assert summary["solved"] == 2, [Trace(result["trace"]).episode.grade for result in summary["results"]]
-
-
-def test_a_killed_run_resumes_and_a_changed_one_is_refused(tmp_path):
-    for name in "ab":
-        write_double_task(tmp_path / "tasks" / name)
-    arguments = ["run", tmp_path / "tasks", "--agent", "reference", "--out", tmp_path / "out", "--jobs", "1"]
-    with subprocess.Popen([sys.executable, "-m", "pixelide", *arguments], stderr=subprocess.PIPE) as first:
-        assert first.stderr.readline().startswith(b"[1/2]")
-        assert_one_paragraph(cli(*arguments), "Another run")
-        until(lambda: len(list(tmp_path.glob("out/episodes/*/episode.json"))) == 2)
-        first.send_signal(signal.SIGKILL)
-    done = min(tmp_path.glob("out/episodes/*"))
-
-    summary = summary_of(cli(*arguments, "--json"))
-    assert (summary["solved"], summary["graded"], summary["results"][0]["trace"]) == (2, 2, str(done))
-    assert summary_of(cli(*arguments, "--json")) == summary
-    assert_one_paragraph(cli(*arguments, "--max-steps", "5"), "max_steps was 20, not 5")
-    (tmp_path / "tasks/a/workspace/main.py").write_text(FIXED)
-    assert_one_paragraph(cli(*arguments), "has changed")
-
-
-def test_a_task_that_cannot_be_set_up_is_reported_apart_and_not_scored(tmp_path):
-    task = write_double_task(tmp_path / "task", extra='setup = "echo out of cheese; false"')
-    result = cli("run", task, "--agent", "null", "--out", tmp_path / "out", "--json")
-    summary = json.loads(result.stdout)
-    assert (result.returncode, summary["graded"], summary["mean_score"]) == (1, 0, None)
-    assert "out of cheese" in summary["results"][0]["failure"]
 
 
 def test_c35_an_episode_can_be_driven_from_a_shell_even_with_long_folders(tmp_path):

@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 from pydantic import BaseModel
 
-from pixelide.models.errors import UsageError, quoted
-from pixelide.models.options import Options, Size
+from pixelide.models.options import Options
+from pixelide.models.sizes import parse_size
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Mode = Annotated[str, typer.Option(help="pure, file-bash, assisted or text.")]
@@ -24,12 +24,6 @@ MaxSteps = Annotated[int, typer.Option(help="The step limit.")]
 Seed = Annotated[int, typer.Option(help="Recorded in the trace.")]
 
 
-def _size(text: str) -> Size:
-    if not (match := re.fullmatch(r"(\d{1,6})[xX](\d{1,6})", text.strip())):
-        raise UsageError(f"{quoted(text)} is not a size. Write it as in 1280x800.")
-    return int(match[1]), int(match[2])
-
-
 def options_from(
     mode: str,
     marks: bool,
@@ -40,7 +34,7 @@ def options_from(
     max_steps: int,
     trace: Path | None = None,
 ) -> Options:
-    sizes = {"size": _size(size), "screenshot_size": screenshot_size and _size(screenshot_size)}
+    sizes = {"size": parse_size(size), "screenshot_size": screenshot_size and parse_size(screenshot_size)}
     chosen = {"mode": mode, "marks": marks, "tools": tools or (), "max_steps": max_steps, "trace": trace}
     return Options.checked({**chosen, **sizes, "features": features or ()})
 

@@ -1,89 +1,151 @@
 """`run` and `demo`."""
 
 import asyncio
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import sys
+import tomllib
+from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 from pydantic import BaseModel
 
 from pixelide.cli import common
 from pixelide.cli.common import report, tell
+from pixelide.models.errors import UsageError, quoted
 
-if TYPE_CHECKING:
-    from pixelide.experiments.run import Result
+_FAILURES, _COST_CAP = 1, 3
 
 
-@contextmanager
-def _progress(total: int) -> Iterator[Callable[["Result"], None]]:
-    """A bar on a terminal, and in a log a line for each episode."""
-    from rich import progress
-    from rich.console import Console
+def _flag(help: str, *names: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar)
 
-    console = Console(stderr=True)
-    columns = ("{task.description}", progress.BarColumn(), progress.MofNCompleteColumn())
-    times = (progress.TimeElapsedColumn(), progress.TimeRemainingColumn())
-    with progress.Progress(*columns, *times, console=console, disable=not console.is_terminal) as bar:
-        line = bar.add_task("0 solved", total=total)
-        scores = []
 
-        def advance(result: "Result") -> None:
-            scores.append(result.score)
-            bar.update(line, advance=1, description=f"{scores.count(1)} solved")
-            if not console.is_terminal:
-                said = "failed" if result.score is None else f"score {result.score:g}"
-                tell(f"[{len(scores)}/{total}] {result.task}: {said}")
+def _price(text: str) -> dict[str, float]:
+    try:
+        rates = [float(part) for part in text.split(",")]
+        return dict(zip(("input", "output", "cache_read", "cache_write")[: len(rates)], rates, strict=True))
+    except ValueError:
+        raise UsageError(
+            f"{quoted(text)} is no price. Give dollars per million tokens, as in 3,15."
+        ) from None
 
-        yield advance
+
+def _setting(text: str) -> tuple[str, Any]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise UsageError("--set takes KEY=VALUE, as in --set max_tokens=4096.")
+    key = key.strip().lower().replace("-", "_")
+    try:
+        return key, tomllib.loads(f"value = {value}")["value"]
+    except ValueError:
+        return key, value
 
 
 def run(
-    tasks: Annotated[list[str], typer.Argument(metavar="TASK...", help="family, family/id, or a folder.")],
-    agent: Annotated[str, typer.Option(help="null or reference.")],
-    out: Annotated[Path | None, typer.Option(help="Where traces go. Default: runs/AGENT-MODE.")] = None,
-    mode: common.Mode = "pure",
+    names: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="[EXPERIMENT] TASK...",
+            help="An experiment is FILE.toml, ladder, leave-one-tool-out or specialists. "
+            "A task is all, family, family/id, or a folder.",
+        ),
+    ],
+    model: Annotated[str | None, _flag("The model's name, which also picks the agent.")] = None,
+    agent: Annotated[
+        str | None,
+        _flag("anthropic, openai, litellm, mini-swe-agent, openhands, null, reference, or module:Name."),
+    ] = None,
+    out: Annotated[Path | None, _flag("Where traces go. Default: a folder in runs/.")] = None,
+    base_url: Annotated[str | None, _flag("The model's server, if not the vendor's.")] = None,
+    api_key_env: Annotated[str | None, _flag("The variable that holds the API key.", metavar="NAME")] = None,
+    temperature: Annotated[float | None, _flag("Default: the model's own.")] = None,
+    system_prompt: Annotated[str | None, _flag("In place of pixelide's.")] = None,
+    dialect: Annotated[str | None, _flag("How the model writes actions. Default: tools.")] = None,
+    coordinates: Annotated[str | None, _flag("pixels, 0-1, 0-1000 or qwen2.5.")] = None,
+    price: Annotated[str | None, _flag("Dollars per million tokens.", metavar="IN,OUT")] = None,
+    mode: Annotated[str | None, _flag("pure (the default), file-bash, assisted or text.")] = None,
     marks: common.Marks = False,
     tools: common.Tools = None,
     features: common.Features = None,
-    size: common.ScreenSize = "1280x800",
+    hint: Annotated[str | None, _flag("Text to add to each instruction.")] = None,
+    size: Annotated[str | None, _flag("The screen's resolution. Default: 1280x800.", metavar="WxH")] = None,
     screenshot_size: common.ScreenshotSize = None,
-    max_steps: common.MaxSteps = 20,
-    seed: common.Seed = 0,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, help="Episodes at once. Default: by cores and memory.")
-    ] = None,
+    max_steps: Annotated[int | None, _flag("The step limit. Default: 20.")] = None,
+    others: Annotated[list[str] | None, _flag("Any other setting.", "--set", metavar="KEY=VALUE")] = None,
+    only: Annotated[list[str] | None, _flag("Play only this condition of the file.", "--condition")] = None,
+    repeats: Annotated[int | None, _flag("Episodes for each task and condition. Default: 1.")] = None,
+    seed: Annotated[int | None, _flag("The first repeat's seed. Default: 0.")] = None,
+    max_cost: Annotated[float | None, _flag("Dollars that the run may spend, resumes included.")] = None,
+    jobs: Annotated[int | None, _flag("Episodes at once. Default: by cores and memory.")] = None,
+    dry_run: Annotated[bool, _flag("Check and show the plan. Play nothing.", "--dry-run")] = False,
     as_json: common.Json = False,
 ) -> None:
-    """Play an agent on tasks. The same command again resumes."""
-    from pixelide.experiments.run import default_jobs, run_tasks
-    from pixelide.runtime.system import require_packages
-    from pixelide.tasks.catalog import find_tasks
+    """Play agents on tasks. The same command again resumes."""
+    given = {
+        "model": model,
+        "agent": agent,
+        "out": out,
+        "base_url": base_url,
+        "api_key_env": api_key_env,
+        "temperature": temperature,
+        "system_prompt": system_prompt,
+        "dialect": dialect,
+        "coordinates": coordinates,
+        "price": None if price is None else _price(price),
+        "mode": mode,
+        "marks": marks or None,
+        "tools": tools or None,
+        "features": features or None,
+        "hint": hint,
+        "size": size,
+        "screenshot_size": screenshot_size,
+        "max_steps": max_steps,
+        "repeats": repeats,
+        "seed": seed,
+        "max_cost": max_cost,
+        "jobs": jobs,
+    }
+    flags = dict(map(_setting, others or ())) | {key: each for key, each in given.items() if each is not None}
+    _run(names, flags, only or [], dry_run=dry_run, as_json=as_json)
 
-    options = common.options_from(mode, marks, tools, features, size, screenshot_size, max_steps)
-    found = list({task.id: task for name in tasks for task in find_tasks(name)}.values())
-    require_packages()
-    out = out or Path("runs", f"{agent}-{mode}")
-    try:
-        with _progress(len(found)) as advance:
-            job = run_tasks(
-                found, agent, options, out, seed=seed, jobs=jobs or default_jobs(), on_result=advance
-            )
-            summary = asyncio.run(job)
-    except KeyboardInterrupt:
-        tell("Stopped. Run the same command to resume.")
-        raise typer.Exit(130) from None
-    failures = [
-        f"{result.task} has no score: {result.failure}" for result in summary.results if result.failure
-    ]
-    mean = "" if summary.mean_score is None else f" Mean score {summary.mean_score:.3f}."
-    lines = [*failures, f"Solved {summary.solved} of {summary.graded}.{mean} Traces are in {out}."]
-    if failures:
-        lines.append(f"{len(failures)} more could not be played or graded. Run the same command to retry.")
-    report(summary, lines, as_json=as_json)
-    if failures:
-        raise typer.Exit(1)
+
+def _run(names: list[str], flags: dict[str, Any], only: list[str], *, dry_run: bool, as_json: bool) -> None:
+    from pixelide.cli import run_output
+    from pixelide.cli.interrupts import run_until_stopped
+    from pixelide.experiments.experiment import Experiment
+    from pixelide.experiments.run import Run
+    from pixelide.experiments.store import RunFolder
+    from pixelide.experiments.summary import Summary
+
+    async def job() -> tuple[Run, Summary | None]:
+        asked = await experiment.checked_plan()
+        with nullcontext() if dry_run else RunFolder(experiment.out).claimed():
+            run = Run(experiment, asked)
+            for note in experiment.notes:
+                tell(note)
+            if run.unasked:
+                tell(
+                    f"{experiment.out} also lacks {run.unasked} episodes that this command does not ask for."
+                )
+            if dry_run:
+                return run, None
+            with run_output.showing_progress(run) as advance:
+                return run, await run.play(advance)
+
+    with redirect_stdout(sys.stderr):  # What agents and their libraries print is no part of the result.
+        experiment = Experiment.of(names, flags, only)
+        run, summary = run_until_stopped(job(), "Stopped. Run the same command to resume.")
+    if summary is None:
+        forecast = run.forecast()
+        report(forecast, list(run_output.forecast_lines(forecast)), as_json=as_json)
+        return
+    report(summary, list(run_output.summary_lines(run, summary)), as_json=as_json)
+    run_output.warn_of_crashes(summary)
+    if summary.graded < len(summary.results):
+        raise typer.Exit(_FAILURES)
+    if summary.stopped:
+        raise typer.Exit(_COST_CAP)
 
 
 class _Demo(BaseModel):

@@ -41,6 +41,9 @@ class Journal(Generic[Entry]):
                 except ValueError:
                     file.truncate(len(content) - len(last))
 
+    def clear(self) -> None:
+        self._path.unlink(missing_ok=True)
+
     def append(self, entry: Entry) -> None:
         with self._path.open("ab") as file:
             file.write(entry.model_dump_json().encode() + b"\n")

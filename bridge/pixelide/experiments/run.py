@@ -1,137 +1,176 @@
-"""Playing one agent on many tasks, in parallel and resumably."""
+"""Playing an experiment, in parallel and resumably."""
 
 import asyncio
-import os
-from collections.abc import Callable, Sequence
-from pathlib import Path
+import math
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
 
-import psutil
-from pydantic import BaseModel, computed_field
+from pixelide.agents import uses_model
+from pixelide.experiments.attempt import TRIES, Attempt, failure_of
+from pixelide.experiments.budget import Budget, CapReached
+from pixelide.experiments.capacity import cores, default_jobs
+from pixelide.experiments.experiment import Experiment
+from pixelide.experiments.plan import Plan, Slot
+from pixelide.experiments.resume import joined
+from pixelide.experiments.store import Charge, FailedTry, RunFolder
+from pixelide.experiments.summary import ConditionForecast, Forecast, Result, Stop, Summary
+from pixelide.models.errors import GraderError, SetupError, TaskError, UsageError
 
-from pixelide.agents import make_player
-from pixelide.agents.base import play
-from pixelide.env.core import AsyncEnv
-from pixelide.experiments.plan import Condition, Plan, PlannedTask
-from pixelide.experiments.store import RunFolder
-from pixelide.grading import grader_for
-from pixelide.models.agents import AgentSettings
-from pixelide.models.errors import Error, SetupError, TaskError, UsageError
-from pixelide.models.options import Options
-from pixelide.tasks.task import Task
-from pixelide.traces.reader import Trace
-
-_ATTEMPTS = 3
-_BYTES_PER_ENVIRONMENT = 2**30
+PROVIDER_FAILURES_IN_A_ROW = 5
 
 
-class Result(BaseModel, frozen=True):
-    """One task's episode, or with `failure`, why there is none. A failure is never a score of 0."""
+class Run:
+    """Making one reads the folder, and refuses what does not fit. Only `play` writes."""
 
-    task: str
-    score: float | None = None
-    steps: int | None = None
-    trace: Path | None = None
-    failure: str | None = None
+    def __init__(self, experiment: Experiment, asked: Plan) -> None:
+        self._experiment = experiment
+        self._asked = asked
+        self._hashes = {task.id: task.hash for task in asked.tasks}
+        self._folder = folder = RunFolder(experiment.out)
+        found = folder.each_graded() if folder.has_plan else ()
+        graded = {slot: Result.of(slot, trace) for slot, trace in found}
+        self.plan = joined(folder, asked, experiment.defined, graded)
+        self._begins_anew = (
+            not graded and folder.has_plan and folder.plan().conditions != self.plan.conditions
+        )
+        self.results = {slot: graded[slot] for slot in asked.slots() if slot in graded}
+        # Slots that failed before go last, so that some that always fail cannot keep stopping the run.
+        last_failed = {each.slot: number for number, each in enumerate(folder.failed_tries)}
+        waiting = [slot for slot in asked.slots() if slot not in graded]
+        self.waiting = sorted(waiting, key=lambda slot: last_failed.get(slot, -1))
+        self.unasked = sum(slot not in graded for slot in self.plan.slots()) - len(waiting)
+        """Episodes that the folder's plan lacks, and that this command does not ask for."""
+        self.jobs = experiment.outline.jobs or default_jobs(experiment.setups.values())
+        self.budget = Budget(experiment.outline.max_cost, experiment.defined)
+        self.budget.require_prices(experiment.setups)
+        self.budget.recall(
+            folder.ledger, {slot: each.trace.name for slot, each in graded.items() if each.trace}
+        )
+        self._starting = asyncio.Semaphore(cores())
+        self._provider_failures: Counter[str] = Counter()
+        self._stopped: Stop | None = None
 
-    @classmethod
-    def of(cls, trace: Trace) -> "Result":
-        episode = trace.episode
-        score = episode.grade.score if episode.grade else None
-        return cls(task=episode.task, score=score, steps=episode.steps, trace=trace.folder.absolute())
+    def forecast(self) -> Forecast:
+        graded = Counter(slot.condition for slot in self.results)
+        left = Counter(slot.condition for slot in self.waiting)
 
+        def total(each: float | None, name: str) -> float | None:
+            return None if each is None or math.isinf(each) else each * left[name]
 
-class Summary(BaseModel, frozen=True):
-    results: list[Result]
+        conditions = [
+            ConditionForecast(
+                name=name,
+                agent=setup.settings.agent,
+                model=setup.settings.model,
+                mode=setup.options.mode,
+                graded=graded[name],
+                to_play=left[name],
+                estimate=total(self.budget.mean(name), name),
+                ceiling=total(self.budget.ceilings[name], name),
+            )
+            for name, setup in self._experiment.setups.items()
+        ]
+        return Forecast(
+            out=self._folder.path,
+            tasks=len(self._asked.tasks),
+            repeats=self._asked.repeats,
+            jobs=self.jobs,
+            max_cost=self.budget.cap,
+            spent=self.budget.spent,
+            conditions=conditions,
+        )
 
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def graded(self) -> int:
-        return sum(result.score is not None for result in self.results)
+    async def play(self, on_result: Callable[[Result], None]) -> Summary:
+        """Play each slot that has no graded episode yet."""
+        if self._begins_anew:  # They were other conditions' failures. What those spent still counts.
+            self._folder.failed_tries.clear()
+        self._folder.save(self.plan)
+        running: dict[asyncio.Task[Result | None], Slot] = {}
 
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def solved(self) -> int:
-        return sum(result.score == 1 for result in self.results)
-
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def mean_score(self) -> float | None:
-        return sum(result.score or 0 for result in self.results) / self.graded if self.graded else None
-
-
-def default_jobs() -> int:
-    cores = len(os.sched_getaffinity(0))
-    return max(1, min(cores, 16, psutil.virtual_memory().available // _BYTES_PER_ENVIRONMENT))
-
-
-async def run_tasks(
-    tasks: Sequence[Task],
-    agent: str,
-    options: Options,
-    out: Path,
-    *,
-    seed: int,
-    jobs: int,
-    on_result: Callable[[Result], None],
-) -> Summary:
-    """Play each task that has no graded episode in `out` yet. `on_result` hears of the earlier ones too."""
-    for task in tasks:  # So that a broken one stops the run now, and not hours in.
-        grader_for(task)
-        make_player(AgentSettings(agent=agent), task, options)
-    folder = RunFolder(out)
-    stated = options.model_dump(mode="json", exclude={"trace"})
-    condition = Condition(name=f"{agent}-{options.mode}", agent={"agent": agent}, options=stated)
-    plan = Plan(tasks=[PlannedTask.of(task) for task in tasks], conditions=[condition], seed=seed)
-    options = options.model_copy(update={"trace": folder.episodes})
-    with folder.claimed():
-        done = {}
-        if folder.has_plan:
-            stored = folder.plan()
-            was = {"seed": stored.seed, **stored.conditions[0].agent, **stored.conditions[0].options}
-            now = {"seed": seed, "agent": agent, **stated}
-            if changed := [f"{k} was {was[k]!r}, not {now.get(k)!r}" for k in was if was[k] != now.get(k)]:
-                raise UsageError(f"{out} holds a different run: {'; '.join(changed)}. Choose another --out.")
-            done = {slot.task: trace for slot, trace in folder.each_graded()}
-            every = {task.id: task for task in (*stored.tasks, *plan.tasks)}
-            plan = plan.model_copy(update={"tasks": list(every.values())})
-        for task in tasks:
-            if task.id in done and done[task.id].episode.task_hash != task.hash:
-                raise UsageError(f"{task.id} has changed since it was played in {out}. Choose another --out.")
-        folder.save(plan)
-        slots = asyncio.Semaphore(jobs)
-
-        async def result_of(task: Task) -> Result:
-            if task.id in done:
-                result = Result.of(done[task.id])
-            else:
-                async with slots:
-                    result = await _play(task, agent, options, seed)
-            on_result(result)
-            return result
+        async def take_finished() -> None:
+            finished, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+            for each in finished:
+                slot = running.pop(each)
+                if result := each.result():
+                    self._take(slot, result)
+                    on_result(result)
 
         try:
-            async with asyncio.TaskGroup() as group:
-                playing = [group.create_task(result_of(task)) for task in tasks]
-        except* Error as errors:
-            raise errors.exceptions[0] from None
-    return Summary(results=[each.result() for each in playing])
+            for slot in self.waiting:
+                while running and not (
+                    len(running) < self.jobs and self.budget.admits(slot, running.values())
+                ):
+                    await take_finished()
+                if not self.budget.admits(slot, running.values()):
+                    self._stopped = self._stopped or "cost_cap"
+                if self._stopped:
+                    break
+                running[asyncio.create_task(self._fill(slot))] = slot
+            while running:
+                await take_finished()
+        finally:
+            for each in running:
+                each.cancel()
+            await asyncio.gather(*running, return_exceptions=True)
+        slots = list(self._asked.slots())
+        results = [self.results[slot] for slot in slots if slot in self.results]
+        unplayed = len(slots) - len(results)
+        return Summary(
+            results=results,
+            out=self._folder.path,
+            spent=self.budget.spent,
+            unplayed=unplayed,
+            stopped=self._stopped if unplayed else None,
+        )
 
+    def _take(self, slot: Slot, result: Result) -> None:
+        self.results[slot] = result
+        if result.trace:
+            self.budget.finish(slot, result.trace.name)
+            self._provider_failures[slot.condition] = 0
+        elif result.failure_kind == "provider":
+            self._provider_failures[slot.condition] += 1
+            if self._provider_failures[slot.condition] >= PROVIDER_FAILURES_IN_A_ROW:
+                self._stopped = "provider"
 
-async def _play(task: Task, agent: str, options: Options, seed: int) -> Result:
-    for _ in range(_ATTEMPTS):
-        try:
-            async with AsyncEnv(task, **dict(options)) as env:
-                last = await play(
-                    env,
-                    make_player(AgentSettings(agent=agent), task, options),
-                    seed=seed,
-                    labels={"agent": agent},
-                )
-            return Result.of(Trace(str(last.info.trace)))
-        except SetupError:
-            raise
-        except Error as error:
-            failure = str(error)
-            if isinstance(error, TaskError):
-                break
-    return Result(task=task.id, failure=failure)
+    def _charge(self, charge: Charge) -> None:
+        self._folder.ledger.append(charge)
+        self.budget.add(charge)
+
+    async def _fill(self, slot: Slot) -> Result | None:
+        """None if the cap cut it short."""
+        setup = self._experiment.setups[slot.condition]
+        for _ in range(TRIES):
+            try:
+                return await self._try(slot)
+            except CapReached:
+                self._stopped = self._stopped or "cost_cap"
+                return None
+            except (UsageError, SetupError):
+                raise
+            except (Exception, asyncio.CancelledError) as error:
+                if (current := asyncio.current_task()) and current.cancelling():
+                    raise  # The run is being stopped. Otherwise a library let its own cancellation out.
+                failure = failure_of(error, setup.settings)
+                self._folder.failed_tries.append(FailedTry(slot=slot, failure=failure))
+                # A grader has had its tries, and a task's fault would only come again.
+                if isinstance(error, GraderError | TaskError) or self._stopped:
+                    break
+        return Result.failed(slot, failure)
+
+    async def _try(self, slot: Slot) -> Result:
+        setup = self._experiment.setups[slot.condition]
+        task = self._experiment.fresh_task(slot.task)
+        if await asyncio.to_thread(lambda: task.hash) != self._hashes[slot.task]:
+            raise UsageError(f"{slot.task} has changed since this run began. Restore it, and run again.")
+        attempt = Attempt(task, setup, self._folder.episodes, self._starting)
+        before_act = partial(self.budget.before_call, setup)
+        trace = await attempt.play(slot, self._asked.seed + slot.repeat, before_act, self._charge)
+        counted = attempt.charged or not (trace.episode.steps and uses_model(setup.settings))
+        if self.budget.cap is not None and not counted:
+            raise UsageError(
+                f"{setup.settings.agent} reported no tokens, so the cap cannot be kept. "
+                "Have it return a Decision with `usage`, or leave out --max-cost."
+            )
+        return Result.of(slot, trace)

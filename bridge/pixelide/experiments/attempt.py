@@ -1,0 +1,87 @@
+"""One try at one episode."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+from pathlib import Path
+
+from pixelide.agents import labels_of, make_player
+from pixelide.agents.base import play
+from pixelide.agents.credentials import without_secrets
+from pixelide.env.core import AsyncEnv
+from pixelide.experiments.conditions import Setup
+from pixelide.experiments.plan import Failure, Slot
+from pixelide.experiments.store import Charge
+from pixelide.models.agents import AgentSettings, Usage
+from pixelide.models.errors import Error, GraderError, ProviderError, TraceError
+from pixelide.models.results import Outcome
+from pixelide.tasks.task import Task
+from pixelide.traces.format import Json
+from pixelide.traces.reader import Trace
+
+TRIES = 3
+
+
+class Attempt(AsyncEnv):
+    """`starting` is held while an IDE starts, which takes a whole core."""
+
+    def __init__(self, task: Task, setup: Setup, traces: Path, starting: asyncio.Semaphore) -> None:
+        super().__init__(task, **{**dict(setup.options), "trace": traces})
+        self._agent = setup.settings
+        self._starting = starting
+        self._folder = Path()
+        self.charged = False
+
+    async def reset(self, *, seed: int | None = None, labels: Json | None = None) -> Outcome:
+        async with self._starting if self.options.has_desk else nullcontext():
+            outcome = await super().reset(seed=seed, labels=labels)
+        self._folder = Path(str(outcome.info.trace))
+        return outcome
+
+    async def play(
+        self, slot: Slot, seed: int, before_act: Callable[[], None], on_charge: Callable[[Charge], None]
+    ) -> Trace:
+        """The graded trace."""
+
+        def on_usage(usage: Usage) -> None:
+            self.charged = True
+            on_charge(Charge(slot=slot, episode=self._folder.name, usage=usage))
+
+        labels = {**labels_of(self._agent), "condition": slot.condition, "repeat": slot.repeat}
+        try:
+            async with self:
+                player = make_player(self._agent, self.task, self.options)
+                try:
+                    await play(
+                        self, player, seed=seed, labels=labels, before_act=before_act, on_usage=on_usage
+                    )
+                except GraderError:
+                    await self._grade_again()
+        except Exception:
+            # After a fault in cleaning up the grade stands, and playing again would double the episode.
+            if not self._is_graded():
+                raise
+        return Trace(self._folder)
+
+    async def _grade_again(self) -> None:
+        """The same work is graded again, so the agent gets no second chance and costs no more."""
+        agent_error = Trace(self._folder).episode.agent_error
+        for _ in range(TRIES - 2):
+            with suppress(GraderError):
+                await self.stop(agent_error=agent_error)
+        await self.stop(agent_error=agent_error)
+
+    def _is_graded(self) -> bool:
+        with suppress(TraceError):
+            return bool(self._folder.name and Trace(self._folder).episode.grade)
+        return False
+
+
+def failure_of(error: BaseException, settings: AgentSettings) -> Failure:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    said = str(error) if isinstance(error, Error) else f"{type(error).__name__}: {error}"
+    message = without_secrets(said, settings)[:4000].encode(errors="replace").decode()
+    if isinstance(error, ProviderError):
+        return Failure(kind="provider", message=message)
+    return Failure(kind="grader" if isinstance(error, GraderError) else "harness", message=message)
