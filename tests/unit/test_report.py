@@ -183,9 +183,25 @@ def test_what_cannot_be_compared_is_refused_with_a_remedy(tmp_path):
         ([one, "puer"], "Did you mean 'pure'"),
         ([one, other], "no graded task in common"),
         ([str(tmp_path)], "run.json"),
+        ([str(write_run(tmp_path / "empty", [], [condition("pure")], number))], "no episode yet"),
     ):
         with pytest.raises(UsageError, match=said):
             compare_runs(named)
+
+    twin = str(write_run(tmp_path / "twin", tasks_of("a", 1), [condition("twin")], number))
+    result = compare_runs([one, other, twin])
+    assert [each.condition for each in result.comparisons] == ["twin"]
+    assert "pure and text have no graded task" in result.not_compared[0]
+
+
+def test_a_run_of_format_1_is_reported(tmp_path):
+    old = {"format": 2, "labels": {}, "tally": None, "grade": Grade(score=1)}
+    run = write_run(tmp_path / "r", tasks_of("mine", 2), [condition("c")], lambda slot: old)
+    (run / "run.json").write_text('{"format": 1, "agent": "null", "seed": 0, "options": {"mode": "pure"}}')
+    found = only(run)
+
+    assert (found.name, found.families["mine"].graded, found.overall.score) == ("null-pure", 2, 1)
+    assert found.overall.activity.grounding["clicks_on_nothing"].rate is None
 
 
 def test_reports_import_nothing_that_only_linux_has():

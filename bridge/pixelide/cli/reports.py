@@ -57,7 +57,7 @@ def report(
 def compare(
     named: Annotated[
         list[str],
-        typer.Argument(metavar="DIR... [CONDITION...]", help="Runs, then the conditions. Default: all."),
+        typer.Argument(metavar="DIR_OR_CONDITION", help="Runs, then conditions (default: all)."),
     ],
     baseline: Annotated[
         str | None,

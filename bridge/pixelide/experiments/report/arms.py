@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from pixelide.experiments.plan import Condition, PlannedTask
 from pixelide.experiments.report.paper import in_order, placed
 from pixelide.experiments.store import RunFolder
+from pixelide.models.errors import UsageError
 from pixelide.models.options import Options
 from pixelide.models.results import Grade
 from pixelide.traces.format import Json
@@ -88,7 +89,8 @@ def folders_of(paths: Iterable[Path]) -> list[RunFolder]:
 
 def _arms_of(folder: RunFolder) -> list[Arm]:
     plan = folder.plan()
-    tasks = list(map(placed, plan.tasks))
+    if not (tasks := list(map(placed, plan.tasks))):
+        raise UsageError(f"{folder.path} holds no episode yet. Play some with `pixelide run` first.")
     arms = {each.name: Arm(each.name, folder.path, each, tasks, plan.repeats) for each in plan.conditions}
     waiting = set(plan.slots())
     for slot, trace in folder.each_graded():

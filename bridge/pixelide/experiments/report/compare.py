@@ -53,6 +53,8 @@ class Comparisons(BaseModel, frozen=True):
     format: int = FORMAT
     baseline: str
     comparisons: list[Comparison]
+    not_compared: list[str]
+    """Why, for each condition that has no pair at all."""
 
 
 class _Pairing:
@@ -81,21 +83,18 @@ class _Pairing:
                 self.dropped["; ".join(lacking)].append(task.id)
             else:
                 self.pairs.append(task)
-        if not self.pairs:
-            why = listed(f"{reason} ({len(ids)})" for reason, ids in self.dropped.items())
-            raise UsageError(
-                f"{baseline.name} and {arm.name} have no graded task in common: {why}. "
-                "Play both on the same tasks, or name the conditions to compare."
-            )
-        self.test = self._test(self.pairs)
 
-    def _test(self, tasks: list[PlannedTask]) -> PairedTest:
+    def why_none(self) -> str:
+        why = listed(f"{reason} ({len(ids)})" for reason, ids in self.dropped.items())
+        return f"{self.baseline.name} and {self.arm.name} have no graded task in common: {why}."
+
+    def test(self, tasks: list[PlannedTask]) -> PairedTest:
         return PairedTest(
             strata(tasks, lambda task: fmean(self.arm.scores(task)) - fmean(self.baseline.scores(task)))
         )
 
     def difference(self, tasks: list[PlannedTask]) -> Difference:
-        test = self._test(tasks)
+        test = self.test(tasks)
         return Difference(
             pairs=len(tasks),
             baseline_score=score_of(self.baseline, tasks).score,
@@ -126,12 +125,11 @@ def _warnings(found: Comparison, pairing: _Pairing, comparisons: int) -> Iterato
     if was != now:
         yield f"The sides may have been graded differently. Only one has: {listed(sorted(was ^ now), 3)}"
     if not found.significant:
-        size = (
-            f"about {percent(found.detectable)} points or more" if found.detectable < 1 else "hardly any size"
-        )
+        size = f"about {percent(found.detectable)} points or more"
+        detected = f"a difference of {size}" if found.detectable < 1 else "no difference reliably"
         yield (
-            "The sample cannot tell these apart, which does not show that they are equal. With "
-            f"{count(found.overall.pairs, 'pair')} it would detect a difference of {size}."
+            "The sample cannot tell these apart, which does not show that they are equal. "
+            f"With {count(found.overall.pairs, 'pair')} it would detect {detected}."
         )
         if found.p_value < ALPHA:
             yield f"Its interval leaves out 0, but among {comparisons} comparisons that can be chance."
@@ -150,14 +148,15 @@ def _warnings(found: Comparison, pairing: _Pairing, comparisons: int) -> Iterato
 
 def _comparison(pairing: _Pairing, p_holm: float, comparisons: int) -> Comparison:
     baseline, arm, pairs = pairing.baseline, pairing.arm, pairing.pairs
+    test = pairing.test(pairs)
     found = Comparison(
         condition=arm.name,
         changes=changes(baseline, arm),
         overall=pairing.difference(pairs),
-        p_value=pairing.test.p_value,
+        p_value=test.p_value,
         p_holm=p_holm,
         significant=p_holm < ALPHA,
-        detectable=min(pairing.test.detectable(comparisons), 1),
+        detectable=min(test.detectable(comparisons), 1),
         bounds=Interval(pairing.bound(0), pairing.bound(1)),
         families={family: pairing.difference(tasks) for family, tasks in by_family(pairs).items()},
         dropped=pairing.dropped,
@@ -177,9 +176,13 @@ def compare_arms(arms: Sequence[Arm], names: Sequence[str] = (), baseline: str |
     baseline = baseline or chosen[0]
     if not (pairings := [_Pairing(known[baseline], known[name]) for name in chosen if name != baseline]):
         raise UsageError(f"There is nothing to compare {baseline} with. Name a second run or condition.")
-    adjusted = holm([pairing.test.p_value for pairing in pairings])
+    unpaired = [pairing.why_none() for pairing in pairings if not pairing.pairs]
+    if not (pairings := [pairing for pairing in pairings if pairing.pairs]):
+        raise UsageError(f"{unpaired[0]} Play both on the same tasks, or choose another --baseline.")
+    adjusted = holm([pairing.test(pairing.pairs).p_value for pairing in pairings])
     return Comparisons(
         baseline=baseline,
+        not_compared=unpaired,
         comparisons=[
             _comparison(each, p_holm, len(pairings)) for each, p_holm in zip(pairings, adjusted, strict=True)
         ],

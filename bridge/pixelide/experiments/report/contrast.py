@@ -61,7 +61,8 @@ def _under_test(baseline: Arm, arm: Arm) -> tuple[list[set[str]], set[str]]:
     else:
         tools = [_switched(baseline, arm, "tools")]
     hinted = _hinted(baseline) | _hinted(arm) if baseline.options["hint"] != arm.options["hint"] else set()
-    tools.append(hinted.difference(FEATURES, *tools))
+    offered = one.actions | other.actions if one and other else Action.registry
+    tools.append(hinted.intersection(offered).difference(*tools))
     every = hinted.union(*tools)
     reached = {name for name, feature in FEATURES.items() if every.intersection((name, *feature.actions))}
     return tools, reached | _switched(baseline, arm, "features")

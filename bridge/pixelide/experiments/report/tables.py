@@ -208,6 +208,8 @@ def comparison_sections(result: Comparisons) -> list[Section]:
         Section("At the 5% level" + f", corrected for {len(found)} comparisons" * many, tests),
         *(_details(each, result.baseline) for each in found),
     ]
+    if result.not_compared:
+        sections.append(Section("Not compared", notes=result.not_compared))
     if not many and len(families := found[0].families) > 1:
         rows = [["Family", *_DIFFERENCE], *([name, *_difference(each)] for name, each in families.items())]
         sections.append(Section("By family (not corrected for their number)", rows, key="family"))
