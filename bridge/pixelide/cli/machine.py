@@ -13,6 +13,9 @@ def setup(
     toolchains: Annotated[
         list[str] | None, typer.Option("--toolchain", help="Also install this optional toolchain.")
     ] = None,
+    agents: Annotated[
+        list[str] | None, typer.Option("--agent", help="Also install this agent's own environment.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Install what environments need. After this, everything works offline."""
@@ -22,11 +25,15 @@ def setup(
     for name in toolchains or ():
         if name not in pins().toolchains:
             raise UsageError(unknown("toolchain", name, pins().toolchains))
+    for name in agents or ():
+        if name not in pins().agents:
+            problem = unknown("agent to set up", name, pins().agents)
+            raise UsageError(f"{problem} The other agents need only pip install '.[agents]'.")
     system.require_linux()
     if missing := system.missing_packages():
         tell(f"Installing system packages: {', '.join(missing)}")
         system.install(missing)
-    for name in [*pins().required, *(toolchains or ())]:
+    for name in [*pins().required, *(toolchains or ()), *(agents or ())]:
         if not conda.folder(name).is_dir():
             tell(f"Installing the {name} runtime from conda-forge into {conda.folder(name)}")
             asyncio.run(conda.install(name))

@@ -1,4 +1,4 @@
-"""The pinned conda-forge environments: the IDE and the toolchains."""
+"""The pinned conda-forge environments: the IDE, the toolchains and agents that need their own."""
 
 import shutil
 import subprocess
@@ -26,7 +26,8 @@ def folder(name: str) -> Path:
 
 def installed(name: str) -> Path:
     if not folder(name).is_dir():
-        command = "pixelide setup" + ("" if name in pins().required else f" --toolchain {name}")
+        flag = "--agent" if name in pins().agents else "--toolchain"
+        command = "pixelide setup" + ("" if name in pins().required else f" {flag} {name}")
         raise SetupError(f"The {name} runtime is not installed in {cache_dir()}. Run `{command}`.")
     return folder(name)
 
@@ -69,7 +70,7 @@ async def install(name: str) -> None:
 def _install_from_pypi(packages: dict[str, str], root: Path) -> None:
     """For libraries that conda-forge lacks. Their scripts would name this machine's paths, so those go."""
     before = set((root / "bin").iterdir())
-    command = [str(root / "bin/python"), "-s", "-m", "pip", "install", "--no-deps", "--no-compile"]
+    command = [str(root / "bin/python"), "-I", "-m", "pip", "install", "--no-deps", "--no-compile"]
     command.append("--only-binary=:all:")
     command += [f"{package}=={version}" for package, version in packages.items()]
     result = subprocess.run(command, capture_output=True, text=True)

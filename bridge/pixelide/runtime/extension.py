@@ -46,6 +46,7 @@ def _constants() -> list[str]:
     servers = {
         name: [server.model_dump() for server in environment.servers]
         for name, environment in pins().environments.items()
+        if not environment.agent
     }
     return [f"--define:PROTOCOL_VERSION={VERSION}", f"--define:TOOLCHAIN_SERVERS={json.dumps(servers)}"]
 

@@ -27,6 +27,7 @@ class Environment(BaseModel, frozen=True):
     patches: list[Patch] = []
     pip: dict[str, str] = {}
     optional: bool = False
+    agent: bool = False
     servers: list[LanguageServer] = []
 
 
@@ -41,7 +42,11 @@ class Pins(BaseModel, frozen=True):
 
     @property
     def toolchains(self) -> list[str]:
-        return [name for name in self.environments if name not in IDE_ENVIRONMENTS]
+        return [name for name in self.environments if name not in (*IDE_ENVIRONMENTS, *self.agents)]
+
+    @property
+    def agents(self) -> list[str]:
+        return [name for name, environment in self.environments.items() if environment.agent]
 
 
 @cache
