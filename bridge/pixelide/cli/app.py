@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from pixelide.cli import actions, machine, reports, runs, shell
+from pixelide.cli import actions, machine, mcp, reports, runs, shell
 from pixelide.cli.common import tell
 from pixelide.models.errors import Error
 
@@ -24,6 +24,7 @@ for command in (
     shell.start,
     shell.step,
     shell.stop,
+    mcp.mcp,
     actions.actions,
 ):
     # An unquoted `step xdotool type --delay 0 a` has flags that are not ours.
