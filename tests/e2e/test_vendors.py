@@ -3,13 +3,15 @@
 import pytest
 
 from pixelide import prompting
+from pixelide.agents.providers.anthropic import Anthropic
+from pixelide.agents.providers.openai import OpenAI
 from pixelide.models.agents import Usage
 from pixelide.models.errors import ProviderError, UsageError
 from tests.anthropic_provider import THINKING, AnthropicProvider, Stopped, member, use
 from tests.providers import Silence, Status
 from tests.responses_provider import REASONING, ResponsesProvider, computer, failed, function, message
 from tests.support import FIXED, act, played, typed, write_double_task
-from tests.vendors import on_the_wire
+from tests.vendors import Talk, on_the_wire
 
 KEY = "sk-made-up-for-this-test"
 PRICE = {"input": 3, "cache_read": 0.3, "cache_write": 3.75, "output": 15}
@@ -163,3 +165,21 @@ async def test_a_paused_reply_is_resumed_within_its_step_and_paid_for(play):
 async def test_a_failed_response_is_asked_for_again(play):
     trace = await play(ResponsesProvider(failed("server_error"), "Done."), "gpt-5.5")
     assert errors(trace) == [""]
+
+
+@pytest.mark.parametrize(
+    ("model", "kind", "connect", "reply"),
+    [
+        ("claude-sonnet-4-6", AnthropicProvider, Anthropic, member("type", text="a")),
+        ("claude-haiku-4-5-20251001", AnthropicProvider, Anthropic, member("type", text="a")),
+        ("computer-use-preview", ResponsesProvider, OpenAI, [REASONING, computer(typed("a"))]),
+    ],
+)
+async def test_the_older_tools_go_through_the_sdks(model, kind, connect, reply):
+    with kind(then=reply) as server:
+        talk = Talk(server, model, base_url=server.base_url)
+        provider = connect(talk.conversation.settings)
+        for _ in range(2):
+            assert talk.conversation.hear(await provider.send(talk.request)).actions == [typed("a")]
+            talk.see()
+        await provider.close()

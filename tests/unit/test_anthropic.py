@@ -3,9 +3,11 @@ from copy import deepcopy
 import pytest
 from anthropic.tools.computer import BetaAbstractComputerToolset20260801
 from anthropic.types.beta import BetaToolUseBlock
+from pydantic import create_model
 
 from pixelide import dialects
 from pixelide.dialects.anthropic import MEMBERS
+from pixelide.models.actions import Action, CustomAction
 from pixelide.models.errors import ActionError, ProviderError, UsageError
 from pixelide.models.results import Output
 from pixelide.prompting.claude import Claude, Extra
@@ -167,6 +169,17 @@ def test_the_tools_are_the_actions_that_are_on(talk, model, options, expected):
     assert [
         tool.get("type") or tool["name"] for tool in talk(model, options=options).request["tools"]
     ] == expected
+
+
+def test_a_users_tool_is_a_function_unless_claude_has_one_of_its_name(talk, monkeypatch):
+    monkeypatch.setattr(Action, "registry", dict(Action.registry))
+    for name in ("lint", "computer"):
+        create_model(name, __base__=CustomAction, type=(str, name))
+    talking = talk(options={"tools": ["+lint"]})
+    assert talking.request["tools"][-1]["name"] == "lint"
+    assert talking.hear(use("lint")).actions == [act("lint")]
+    with pytest.raises(UsageError, match="Rename yours"):
+        talk(options={"tools": ["+computer"]})
 
 
 def test_the_single_tool_says_what_is_off(talk):

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from pixelide.dialects.anthropic import EDITOR_COMMANDS, MEMBERS
 from pixelide.models.agents import Brief
+from pixelide.models.errors import UsageError
 from pixelide.models.options import Size
 from pixelide.prompting.history import Message
 from pixelide.prompting.native import uses_computer
@@ -66,6 +67,8 @@ class Tools:
         self.switched_off: list[str] = []
         """Members that the single tool offers all the same."""
         self._allowed = brief.options.actions
+        if taken := self._allowed & {"computer", EDITOR}:
+            raise UsageError(f"{min(taken)!r} is the name of one of Claude's own tools. Rename yours.")
         covered = self._add_computer(computer, shown) if uses_computer(brief.options) else set()
         if self._allowed.issuperset(EDITOR_COMMANDS.values()):  # No command can be taken out of it.
             self.declared.append({"type": "text_editor_20250728", "name": EDITOR})
