@@ -33,8 +33,8 @@ def play(tmp_path):
     return play
 
 
-def click_the_editor(request):
-    (mark,) = re.findall(r"\[(\d+)\] editor:", text_of(request["messages"][-1]))
+def click_the_tab(request):
+    (mark,) = re.findall(r"\[(\d+)\] tab: main.py", text_of(request["messages"][-1]))
     return Said("I will mend it.", [call("click", mark=int(mark)), call("key", keys="ctrl+a")])
 
 
@@ -42,7 +42,7 @@ async def test_an_episode_by_marks_and_function_calls_survives_a_bad_day(play, m
     monkeypatch.setenv("OPENAI_API_KEY", "sk-the-vendors-key")
     broken = [call("click", '{"x": 1'), call("type", text="never")]
     server = ChatProvider(
-        Status(429), click_the_editor, Status(500), broken, call("type", text=FIXED), "Mended."
+        Status(429), click_the_tab, Status(500), broken, call("type", text=FIXED), "Mended."
     )
     trace = await play(
         server, {"mode": "pure", "marks": True}, temperature=0.5, price={"input": 1, "output": 2}
@@ -50,7 +50,7 @@ async def test_an_episode_by_marks_and_function_calls_survives_a_bad_day(play, m
 
     assert (trace.episode.grade.score, trace.episode.answer) == (1, "Mended.")
     first = next(trace.steps()).annotations
-    assert first["reasoning"] == "I will mend it."
+    assert first["reasoning"] == "I will mend it." and next(trace.steps()).hit["role"] == "tab"
     assert [*first["usage"].values()] == [100, 40, 0, 10, pytest.approx(120e-6)]
     last = server.requests[-1]["messages"]
     assert "not valid JSON" in text_of(*last) and "Not done" in text_of(*last)
@@ -112,7 +112,8 @@ async def test_failures_are_retried_by_the_agent_alone(play, monkeypatch, reply,
 
 
 async def test_a_call_that_times_out_is_made_again(play):
-    trace = await play(ChatProvider(Silence(), WRITE, then="Done."), timeout=1)
+    server = ChatProvider(Silence(), then=lambda request: "Done." if request["messages"][2:] else WRITE)
+    trace = await play(server, timeout=1)
     assert trace.episode.grade.score == 1
 
 
