@@ -2,6 +2,7 @@
 
 from tests.language import AGENT, PERSON, ask, on_disk, on_screen, refusal
 from tests.support import key, needs_toolchain, typed, write_task
+from tests.uses import uses
 
 TYPESCRIPT = {
     "price.ts": "export function total(a: number, b: number) {\n    return a * 2 + b;\n}\n",
@@ -23,6 +24,7 @@ def test_typescript_is_renamed_alike_by_the_action_and_by_f2(ide):
     person = ide(TYPESCRIPT, **PERSON)
     person.do(key("ctrl+g"), typed("1:18\n"), key("F2"))
     person.do(typed("cost\n"))
+    assert uses(person) == uses(agent) == ["rename"]
     assert on_disk(person) == renamed
     problems = person.do(key("ctrl+End"), typed("missing;"))["diagnostics"]
     assert [problem["message"] for problem in problems] == ["Cannot find name 'missing'."]
@@ -37,6 +39,7 @@ def test_typescript_actions_need_no_project_file_and_see_what_a_shell_wrote(ide)
 
     ask(vscode, "extract", path="price.ts", kind="variable", name="twice", line=2, expression="a * 2")
     ask(vscode, "extract", path="price.ts", kind="function", name="double", line=2, expression="a * 2")
+    assert uses(vscode) == ["extract"]
     assert "    const twice = double(a);\n    return twice + b;\n" in on_disk(vscode)["price.ts"]
     assert "\nfunction double(a: number) {\n    return a * 2;\n}" in on_disk(vscode)["price.ts"]
     assert "only in Python" in refusal(
@@ -55,6 +58,7 @@ def test_typescript_actions_need_no_project_file_and_see_what_a_shell_wrote(ide)
     assert "latin.ts is not UTF-8" in refusal(
         vscode, "rename", path="price.ts", symbol="total", new_name="sum"
     )
+    assert not uses(vscode)
     assert b"gr\xfcn\ntotal" in vscode.saved("latin.ts")
 
 

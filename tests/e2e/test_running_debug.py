@@ -3,6 +3,7 @@
 import json
 
 from tests.support import key
+from tests.uses import uses
 
 PYTHON = """\
 import sys
@@ -57,7 +58,9 @@ def test_python_stops_alike_by_keyboard_and_by_action(ide):
 
     driver.do({**key("Down"), "repeat": 3}, key("F9"), key("F5"))
     assert on_screen(driver) == ("main.py", 4, ["n, value 20"])
+    assert uses(driver) == ["debug"]
     driver.do(key("F10"))
+    assert not uses(driver)
     by_keyboard = on_screen(driver)
     assert by_keyboard == ("main.py", 5, ["n, value 20", "twice, value 40"])
     # The action reaches the session that the keyboard began.
@@ -71,6 +74,7 @@ def test_python_stops_alike_by_keyboard_and_by_action(ide):
     assert stop.startswith(
         "Stopped (breakpoint) at main.py:4 in scale\n4:     twice = n * 2\nLocals:\n  n = 20"
     )
+    assert uses(driver) == ["debug"]
     assert "args ['a b', '${file}'] /opt/pixelide/python" in stop
     assert "twice = 40" in debug(driver, "step_over")
     assert on_screen(driver) == by_keyboard
@@ -85,6 +89,10 @@ def test_python_stops_alike_by_keyboard_and_by_action(ide):
     assert end.startswith("The program exited with code 1.")
     assert "ValueError" in end and "debugpy" not in end
     assert driver.shell("ls -A").stderr.split() == ["main.py"]
+
+    driver.do({"type": "open", "path": "main.py"}, key("ctrl+F5"))
+    assert "debug_start" in [event["name"] for event in driver.info["events"]]
+    assert not uses(driver)  # Run Without Debugging
 
 
 def test_launch_json_subprocesses_and_a_program_that_never_ends(ide):
@@ -120,12 +128,15 @@ def test_launch_json_subprocesses_and_a_program_that_never_ends(ide):
 def test_javascript_stops_alike_by_keyboard_and_by_action(ide):
     driver = ide({"main.js": JAVASCRIPT}, **OPTIONS)
     driver.do(key("Down"), key("F9"), key("F5"))
+    assert not uses(driver)
     driver.click("option", "Node.js")
+    assert uses(driver) == ["debug"]
     by_keyboard = on_screen(driver)
     assert by_keyboard == ("main.js", 2, ["n, value 20", "twice, value undefined"])
 
     stop = debug(driver, "start", path="main.js")
     assert "at main.js:2" in stop and "n = 20" in stop
+    assert uses(driver) == ["debug"]
     assert on_screen(driver) == by_keyboard
     assert "twice = 40" in debug(driver, "step_over")
     assert debug(driver, "evaluate", expression="twice + 2") == "42"

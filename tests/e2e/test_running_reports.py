@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 
 from tests.support import palette, typed
+from tests.uses import uses
 
 SLOW = """\
 import sys
@@ -55,7 +56,9 @@ def test_profile_by_keyboard_and_by_action(ide):
     driver = ide(PROGRAMS, mode="assisted", settle_timeout=60)
     by_keyboard = without_times(driver.do(*palette("Profile This File"))["text"])
     assert by_keyboard == ["slow.py exited with code 3. s profiled.", "         3  slow  slow.py:4", "done"]
+    assert uses(driver) == ["profile"]
     assert without_times(answer(driver, "profile", path="slow.py")) == by_keyboard
+    assert uses(driver) == ["profile"]
     assert answer(driver, "profile", path="slow.py", args=["x y"]).endswith("done x y")
     assert len(driver.editor["tabs"]) == 2
 
@@ -64,6 +67,7 @@ def test_profile_by_keyboard_and_by_action(ide):
         assert report.startswith(f"{path} was ended at the timeout of 1.5 s.")
         assert f"spin  {path}:1" in report
     assert "SyntaxError" in driver.attempt({"type": "profile", "path": "broken.py"})
+    assert not uses(driver)
     assert "no file gone.py" in driver.attempt({"type": "profile", "path": "gone.py"})
     assert "neither Python nor JavaScript" in driver.attempt({"type": "profile", "path": "notes.txt"})
     assert sorted(driver.shell("ls -A").stderr.split()) == sorted(PROGRAMS)
@@ -82,8 +86,10 @@ def test_sql_by_keyboard_and_by_action(ide, tmp_path):
         return driver.attempt({"type": "sql_query", "path": path, "query": query, **fields})
 
     assert driver.do(*palette("SQL: Run Query"))["text"] == ROWS == ask(QUERY)
+    assert uses(driver) == ["sql"]
     assert driver.do(*palette("SQL: Run Query"), typed("SELECT 6 * 7 AS n\n"))["text"] == "n\n42\n(1 row)"
     schema = driver.do(*palette("SQL: Show Database Schema"))["text"]
+    assert uses(driver) == ["sql"]
     assert schema.endswith("CREATE TABLE item (name TEXT, price REAL); -- 3 rows")
     assert answer(driver, "sql_schema", path="shop.db") == schema
 
@@ -91,6 +97,7 @@ def test_sql_by_keyboard_and_by_action(ide, tmp_path):
     assert "x[100 more characters]" in ask("SELECT printf('%.300c', 'x')")
     assert "over 0.2 s" in refusal(FOREVER + "SELECT max(i) FROM n", timeout=0.2)
     assert "read-only" in refusal("DELETE FROM item")
+    assert not uses(driver)
     assert "another file" in refusal("VACUUM INTO '/workspace/copy.db'")
     assert "no file gone.db" in refusal(QUERY, path="gone.db", write=True)
     assert "not a SQLite database" in refusal(QUERY, path="ask.sql")
@@ -103,8 +110,10 @@ def test_sql_by_keyboard_and_by_action(ide, tmp_path):
     assert "FOREIGN KEY" in refusal(ORPHAN, write=True)
 
     driver.click("treeitem", "shop.db")
+    assert uses(driver) == ["sql"]
     shown = "document.querySelector('iframe.webview').contentDocument.getElementById('active-frame')"
     assert "-- 2 rows" in driver.evaluate(f"{shown}.contentDocument.body.innerText")
     ask("DELETE FROM item", write=True)
     driver.click("tab", "shop.db")
+    assert not uses(driver)
     assert "-- 0 rows" in driver.evaluate(f"{shown}.contentDocument.body.innerText")

@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image
 
 from tests.support import key, needs_toolchain, palette, typed, write_task
+from tests.uses import uses
 
 RED, GREEN, BLUE, PINK = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 0, 255)
 SQUARE = 50 * 50
@@ -59,6 +60,7 @@ SITE = {
 def test_html_preview_by_keyboard_and_by_action_follows_saves_and_the_disk(ide):
     vscode = start(ide, SITE)
     vscode.do(key("ctrl+p"), typed("my page\n"), key("ctrl+shift+v"))
+    assert uses(vscode) == ["preview"]
     assert on_screen(vscode, RED, GREEN, BLUE, PINK) == [SQUARE, SQUARE, SQUARE, 0]
     tabs = vscode.editor["tabs"]
     assert tabs[-1] == "Preview my page.html"
@@ -67,12 +69,14 @@ def test_html_preview_by_keyboard_and_by_action_follows_saves_and_the_disk(ide):
     vscode.do(*palette("View: Close Editors in Other Groups"))
     assert on_screen(vscode, RED) == [0]
     text, picture = preview(vscode, "site/my page.html")
+    assert uses(vscode) == ["preview"]
     assert on_screen(vscode, RED, GREEN, BLUE, PINK) == [SQUARE, SQUARE, SQUARE, 0]
     assert vscode.editor["tabs"] == tabs
     assert [area(picture, colour) for colour in (RED, GREEN, BLUE, PINK)] == [SQUARE] * 4
     assert f"The page is 1280x{len(picture)}.\nNo console errors." in text
 
     vscode.do(key("ctrl+p"), typed("look.css\n"), key("ctrl+End"), typed("#styled{background:#f0f}"))
+    assert not uses(vscode)  # It refreshes unasked.
     assert on_screen(vscode, RED, BLUE, PINK) == [0, SQUARE, SQUARE]
     assert vscode.editor["focus"]["area"] == "editor"
     vscode.shell("""echo '{"colour": "#0f0"}' >site/colour.json""")
@@ -124,11 +128,13 @@ def test_markdown_preview_by_keyboard_and_by_action(ide):
     text = "# Title\n\n![a](green.png)\n\n![b](gone.png)\n\n"
     vscode = start(ide, {"a b.md": text, "green.png": png(GREEN), "red.png": png(RED)})
     vscode.do(*palette("Open Live Preview"))
+    assert uses(vscode) == ["preview"]
     assert on_screen(vscode, GREEN) == [SQUARE]
     tabs = vscode.editor["tabs"]
 
     vscode.do(*palette("View: Close Editors in Other Groups"))
     text, picture = preview(vscode, "a b.md")
+    assert uses(vscode) == ["preview"]
     assert on_screen(vscode, GREEN) == [area(picture, GREEN)] == [SQUARE]
     assert vscode.editor["tabs"] == tabs
     assert text == "a b.md as the preview pane shows it.\nImages that did not load: gone.png"

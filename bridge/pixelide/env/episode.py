@@ -154,7 +154,7 @@ class Episode:
         outcome = self._outcome(context, error, begun)
         if self._recording:
             timing = (self._steps, began, time.monotonic() - clock)
-            self._recording.step(timing, turn, begun, context.hit, annotations, outcome)
+            self._recording.step(timing, turn, begun, context.targets, annotations, outcome)
         if not self.ending:
             return outcome
         grade = await self.conclude()

@@ -8,10 +8,11 @@ from pathlib import Path
 from pydantic import BaseModel, JsonValue, TypeAdapter
 
 from pixelide.models.actions import Action
+from pixelide.models.features import FEATURES
 from pixelide.models.messages import VERSION
 from pixelide.models.options import Options
 from pixelide.models.results import Outcome
-from pixelide.models.state import Element
+from pixelide.models.state import Spot, Typed
 from pixelide.runtime import conda, extension
 from pixelide.runtime.pins import pins
 from pixelide.tasks.task import Task
@@ -66,6 +67,7 @@ class Recording(TraceWriter):
                 options=options.model_dump(mode="json"),
                 versions=versions,
                 labels=labels,
+                tracked_features=[name for name, feature in FEATURES.items() if feature.tracked],
                 started=datetime.now(UTC),
                 first=self._seen,
             )
@@ -76,11 +78,12 @@ class Recording(TraceWriter):
         timing: tuple[int, datetime, float],
         turn: object,
         actions: list[Action],
-        hit: Element | None,
+        targets: list[Spot | Typed | None],
         annotations: Json,
         outcome: Outcome,
     ) -> None:
         number, began, seconds = timing
+        hit = next((target.element for target in reversed(targets) if isinstance(target, Spot)), None)
         before, self._seen = self._seen, self.store(outcome.obs, outcome.info)
         self.append(
             Step(
@@ -93,6 +96,7 @@ class Recording(TraceWriter):
                     {"type": a.type, **a.model_dump(mode="json", exclude_defaults=True)} for a in actions
                 ],
                 hit=hit.model_dump(mode="json") if hit else None,
+                targets=[target.model_dump(mode="json") if target else None for target in targets],
                 events=[event.model_dump() for event in outcome.info.events],
                 annotations={str(name): _storable(value) for name, value in annotations.items()},
                 after=self._seen,

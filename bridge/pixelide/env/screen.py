@@ -5,15 +5,16 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from pixelide.channel.host import MAX_EVENTS
 from pixelide.channel.replies import Gone
 from pixelide.desk.marked import draw_marks
 from pixelide.desk.scale import Scale
 from pixelide.ide.ide import Ide, Wrecked
 from pixelide.ide.settle import Settler, View
 from pixelide.models.errors import ChannelError
-from pixelide.models.messages import Refusal, RunCommand
+from pixelide.models.messages import Refusal, RunCommand, TakeUses
 from pixelide.models.options import Options
-from pixelide.models.state import Mark
+from pixelide.models.state import IdeEvent, Mark
 
 _FIRST_VIEW_TIMEOUT = 30
 _INTERRUPTED = "The IDE restarted during this step, so its actions may be incomplete."
@@ -26,6 +27,7 @@ class Screen:
         self.ide = ide
         self.settler = Settler(ide, options.settle_timeout)
         self._marks = options.marks
+        self._uses: list[IdeEvent] = []
         self._scale = Scale(options.size, options.picture_size)
 
     async def first_look(self) -> None:
@@ -56,6 +58,9 @@ class Screen:
         """Bring the view up to date. Returns how often the IDE had to be recovered for that."""
         try:
             self.view = await self.settler.view(elements=self._marks)
+            self._uses += [
+                IdeEvent(name="feature", subject=name) for name in await self.ide.probe(TakeUses())
+            ]
         except (ChannelError, Refusal) as error:
             if recoveries == 2:
                 raise Wrecked(f"VS Code keeps failing. {error}") from error
@@ -86,10 +91,11 @@ class Screen:
 
     def take_info(self) -> dict[str, Any]:
         """The screen's part of an `Info`."""
+        uses, self._uses = self._uses, []
         return {
             "settled": not self.view.waiting_for,
             "waiting_for": self.view.waiting_for,
             "recovered": self.ide.take_restarts(),
             "editor": self.view.editor,
-            "events": self.ide.channel.take_events(),
+            "events": [*self.ide.channel.take_events(), *uses][-MAX_EVENTS:],
         }

@@ -32,6 +32,7 @@ async def play_turn(turn: object, step: StepContext, begun: list[Action]) -> Non
         if step.desk and begun and not (isinstance(begun[-1], FileAction) and isinstance(action, FileAction)):
             await step.desk.settle()
         begun.append(action)
+        step.targets.append(None)
         try:
             await perform(action, step)
         finally:

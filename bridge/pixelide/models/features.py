@@ -13,15 +13,19 @@ class Feature:
     actions: tuple[str, ...] = ()
     providers: tuple[str, ...] = ()
     commands: tuple[str, ...] = ()
+    tracked: bool = True
+    """Whether its uses are events. They cannot be for what the IDE also shows unasked."""
 
 
 FEATURES = {
     "completion": Feature(providers=("$registerCompletionsProvider",), commands=("*triggerSuggest",)),
-    "diagnostics": Feature(("diagnostics",), ("$changeMany",)),
-    "hover": Feature(("hover",), ("$registerHoverProvider",)),
+    "diagnostics": Feature(("diagnostics",), ("$changeMany",), tracked=False),
+    "hover": Feature(("hover",), ("$registerHoverProvider",), tracked=False),
     "definition": Feature(("definition",), ("$registerDefinitionSupport", "$registerDeclarationSupport")),
     "references": Feature(("references",), ("$registerReferenceSupport",)),
-    "outline": Feature(("outline",), ("$registerDocumentSymbolProvider", "$registerNavigateTypeSupport")),
+    "outline": Feature(
+        ("outline",), ("$registerDocumentSymbolProvider", "$registerNavigateTypeSupport"), tracked=False
+    ),
     "rename": Feature(("rename",), ("$registerRenameSupport",)),
     "extract": Feature(("extract",)),
     "move_to_file": Feature(("move_to_file",)),

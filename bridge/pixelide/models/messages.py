@@ -17,7 +17,9 @@ from pixelide.models.state import (
     IdeEvent,
     Name,
     Report,
+    Spot,
     Text,
+    TypingPlace,
 )
 
 VERSION: Final = 1
@@ -244,14 +246,20 @@ class Look(Call[Page], frozen=True):
     elements: bool
 
 
-class GetFocus(Call[Focus], frozen=True):
+class GetFocus(Call[TypingPlace], frozen=True):
     method: Literal["focus"] = "focus"
 
 
-class ElementAt(Call[Element | None], frozen=True):
+class ElementAt(Call[Spot], frozen=True):
     method: Literal["element_at"] = "element_at"
     x: int
     y: int
+
+
+class TakeUses(Call[list[Name]], frozen=True):
+    """The features whose use only the page could see, since the last call."""
+
+    method: Literal["take_uses"] = "take_uses"
 
 
 class GetDom(Call[str], frozen=True):
@@ -304,5 +312,6 @@ PROBE_CALLS = (
     Look,
     GetFocus,
     ElementAt,
+    TakeUses,
     GetDom,
 )

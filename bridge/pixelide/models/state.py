@@ -38,6 +38,22 @@ class Focus(Report, frozen=True):
     name: Name
 
 
+class TypingPlace(Focus, frozen=True):
+    takes_text: bool | None
+    """None inside a page of another origin, whose focus cannot be read."""
+
+
+class Spot(Report, frozen=True):
+    """What lies under a point. An area such as an editor's gutter takes clicks but has no `element`."""
+
+    area: Literal["editor", "terminal", "webview", "control", "nothing"]
+    element: Element | None
+
+
+class Typed(Report, frozen=True):
+    typed_into: list[TypingPlace]
+
+
 class Diagnostic(Report, frozen=True):
     path: Name
     line: int

@@ -12,7 +12,7 @@ from pixelide.models.errors import ActionError
 from pixelide.models.messages import GitIsStale, IsUnsaved, ShowChanges
 from pixelide.models.options import Options
 from pixelide.models.results import Output, Pixels
-from pixelide.models.state import Element
+from pixelide.models.state import Element, Spot, Typed
 from pixelide.workspace.helper import Helper
 
 MAX_OUTPUT = 16_000
@@ -30,7 +30,8 @@ class StepContext:
     reference_image: str | None
     output: list[str] = field(default_factory=list)
     images: list[Pixels] = field(default_factory=list)
-    hit: Element | None = None
+    targets: list[Spot | Typed | None] = field(default_factory=list)
+    """For each action begun, where its button press or its text went."""
     exit_code: int | None = None
     finished: bool = False
     answer: str | None = None

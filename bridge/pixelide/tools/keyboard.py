@@ -6,6 +6,7 @@ from pixelide.models.actions import Key, KeyDown, KeyUp, TypeText
 from pixelide.models.errors import ActionError
 from pixelide.models.keys import chord_keysyms
 from pixelide.models.messages import GetFocus, SetLiteralTab, TypingIsLiteral
+from pixelide.models.state import Typed, TypingPlace
 from pixelide.tools.context import StepContext, perform
 
 # How many presses may be on their way to the page at once.
@@ -44,10 +45,16 @@ async def _type(action: TypeText, step: StepContext) -> None:
             await ide.keyboard.toggle_caps_lock()
             undo.push_async_callback(ide.keyboard.toggle_caps_lock)
         typed = 0
+        places: list[TypingPlace] = []
         while typed < len(text):
-            area = (await ide.probe(GetFocus())).area
+            place = await ide.probe(GetFocus())
+            area = place.area
             literal = area == "terminal" or (area == "editor" and await ide.host(TypingIsLiteral()))
             burst = _next_burst(text[typed : typed + _BURST], area, literal=literal)
+            # Enter and Tab work a list or a button as keys do, so only the rest has a place to miss.
+            if burst.strip("\n\r\t") and place not in places:
+                places.append(place)
+                step.targets[-1] = Typed(typed_into=places)
             await _send(step, burst, literal_tab=literal and area == "editor" and "\t" in burst)
             typed += len(burst)
             if typed < len(text) and not literal:

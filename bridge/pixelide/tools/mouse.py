@@ -16,7 +16,7 @@ from pixelide.models.actions import (
 from pixelide.models.errors import ActionError
 from pixelide.models.keys import chord_keysyms
 from pixelide.models.messages import ElementAt
-from pixelide.models.state import Point
+from pixelide.models.state import Point, Spot
 from pixelide.tools.context import StepContext, perform
 
 # A page starts a drag only after some movement, and finds the drop target on a later one.
@@ -66,8 +66,8 @@ async def _glide(step: StepContext, end: Point) -> None:
 
 
 async def _note_hit(step: StepContext, point: Point) -> None:
-    hit = await step.ide.probe(ElementAt(x=point[0], y=point[1]))
-    step.hit = hit and step.scale.element(hit)
+    spot = await step.ide.probe(ElementAt(x=point[0], y=point[1]))
+    step.targets[-1] = Spot(area=spot.area, element=spot.element and step.scale.element(spot.element))
 
 
 @perform.register

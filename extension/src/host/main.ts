@@ -2,13 +2,14 @@
 import * as vscode from "vscode";
 import WebSocket from "ws";
 import { answer, type Handlers } from "../dispatch";
-import type { HostMethods, Protocol, Request } from "../protocol";
+import type { HostMethods, IdeEvent, Protocol, Request } from "../protocol";
 import { askCommand, listCommands, openFiles, runCommand } from "./commands";
 import { documents, isUnsaved, typingIsLiteral } from "./documents";
 import { watchEvents } from "./events";
 import { startLanguage } from "./language";
 import { startRunning } from "./running";
 import { useTool, type Tools } from "./tools";
+import { endUses, watchUses } from "./uses";
 import { startViewing } from "./viewing";
 import { watchWork } from "./work";
 
@@ -19,7 +20,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const tools: Tools = { ...startLanguage(context), ...startRunning(context), ...startViewing(context) };
   const handlers: Handlers<HostMethods> = {
     documents,
-    await_host: (call) => work.finished(call),
+    await_host: (call) => work.finished(call).finally(endUses),
     open: ({ paths }) => openFiles(paths),
     commands: listCommands,
     run_command: runCommand,
@@ -36,6 +37,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const send = (message: Protocol["incoming"]) => {
     if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
   };
+  const report = (event: IdeEvent) => send({ kind: "notice", event });
   socket.on("open", () => send({ kind: "hello", version: PROTOCOL_VERSION }));
   socket.on(
     "message",
@@ -45,7 +47,8 @@ export function activate(context: vscode.ExtensionContext): void {
 
   context.subscriptions.push(
     work,
-    ...watchEvents((event) => send({ kind: "notice", event })),
+    ...watchEvents(report),
+    ...watchUses(report),
     new vscode.Disposable(() => socket.close()),
   );
 }

@@ -8,14 +8,15 @@ import { hear, sameOriginRealms, tell } from "./frames";
 import { hearGuests, hostGuest } from "./guest";
 import { instrumentLoading, instrumentScripts, instrumentWorkers } from "./loading";
 import { markdownPane } from "./markdown";
-import { answerParentFrame, controlAt } from "./marks";
+import { answerParentFrame, spotAt } from "./marks";
 import type { Realm } from "./native";
 import { outlineDom } from "./outline";
-import { dom, focus, look } from "./page";
+import { dom, look, typingPlace } from "./page";
 import { followPage, progressOnceDrawn } from "./progress";
 import { awaitReceipt, hearForeignInput, listenForInput, relayInput } from "./receipt";
 import { instrumentSockets } from "./remote";
 import { awaitRest, watchChanges, watchLeaving } from "./rest";
+import { endNavigation, takeUses, watchNavigation } from "./uses";
 import { work } from "./work";
 import { forbid, showChanges, workbenchHooks } from "./workbench";
 
@@ -33,15 +34,19 @@ const handlers: Handlers<ProbeMethods> = {
   await_rest: async (call) => {
     const rest = await awaitRest(call);
     if (rest.loaded) sameOriginRealms().forEach(blockBrowserShortcuts);
-    if (!rest.busy.length) renewBudget();
+    if (!rest.busy.length) {
+      renewBudget();
+      endNavigation();
+    }
     return rest;
   },
   show_changes: showChanges,
   forbid,
   activity: () => work.activity,
   look,
-  focus,
-  element_at: ({ x, y }) => controlAt(x, y),
+  focus: typingPlace,
+  element_at: ({ x, y }) => spotAt(x, y),
+  take_uses: takeUses,
   dom,
   outline_dom: outlineDom,
   markdown_pane: markdownPane,
@@ -82,6 +87,7 @@ if (navigator.userAgent.includes("Headless")) {
   hear("changed", () => work.touch());
   typeBorrowedKeysAsText();
   watchLeaving();
+  watchNavigation();
   waitOutZoomBubble();
 } else if (workbenchProbe(top)) {
   workbenchProbe(top)?.adopt(window);

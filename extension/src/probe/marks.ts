@@ -1,5 +1,5 @@
 /** Finding the controls that a click can reach, in every frame and shadow root. */
-import type { Element as Control } from "../protocol";
+import type { Element as Control, Spot } from "../protocol";
 import { controlAround, CONTROLS, isControl, nameOf, receives, roleOf } from "./controls";
 import { hear, isFrame, parentOf, tell } from "./frames";
 import { sleep } from "./native";
@@ -139,9 +139,24 @@ export async function findControls(): Promise<Control[]> {
   return (await findIn(window)).map(onScreen);
 }
 
-export async function controlAt(screenX: number, screenY: number): Promise<Control | null> {
+/** What takes clicks without being a control. */
+const AREAS: [Spot["area"], string][] = [
+  ["webview", "iframe"],
+  ["editor", ".monaco-editor, .monaco-diff-editor"],
+  ["terminal", ".xterm"],
+  ["control", ".monaco-sash:not(.disabled), .scrollbar.visible, .monaco-inputbox"],
+];
+
+export async function spotAt(screenX: number, screenY: number): Promise<Spot> {
   const point: Point = [screenX / devicePixelRatio, screenY / devicePixelRatio];
-  const element = topmost(document, point);
+  const target = topmost(document, point);
+  const element = await controlAt(target, point);
+  const [area] = AREAS.find(([, selector]) => target?.closest(selector)) ?? [];
+  const invites = target && getComputedStyle(target).cursor === "pointer";
+  return { area: area ?? (element || invites ? "control" : "nothing"), element };
+}
+
+async function controlAt(element: Element | null, point: Point): Promise<Control | null> {
   if (element && isFrame(element)) {
     const holds = ({ box }: Found) =>
       box[0] <= point[0] && point[0] < box[2] && box[1] <= point[1] && point[1] < box[3];

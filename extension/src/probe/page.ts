@@ -1,6 +1,6 @@
 /** Reading the workbench, and tagging the frame that shows what was read. */
 import { MAX_TEXT, shortened } from "../dispatch";
-import type { Focus, Look, Page } from "../protocol";
+import type { Focus, Look, Page, TypingPlace } from "../protocol";
 import { nameOf, roleOf } from "./controls";
 import { isFrame } from "./frames";
 import { findControls } from "./marks";
@@ -12,18 +12,33 @@ const DOCUMENT_INPUT = `.monaco-editor:is([data-uri^=vscode-remote], [data-uri^=
 
 export const beacon = document.createElement("pixelide-beacon");
 
-export function focus(): Focus {
+function focused(): Element {
   let element = document.activeElement ?? document.body;
   for (;;) {
     const inner = (isFrame(element) ? element.contentDocument : element.shadowRoot)?.activeElement;
-    if (!inner) break;
+    if (!inner) return element;
     element = inner;
   }
+}
+
+function focus(element = focused()): Focus {
   const role = roleOf(element);
   let area: Focus["area"] = ["textbox", "searchbox", "combobox"].includes(role) ? "input" : "other";
   if (element.closest(".xterm")) area = "terminal";
   else if (element.matches(DOCUMENT_INPUT)) area = "editor";
   return { area, role, name: nameOf(element) };
+}
+
+export function typingPlace(): TypingPlace {
+  const element = focused();
+  return { ...focus(element), takes_text: isFrame(element) ? null : takesText(element) };
+}
+
+function takesText(element: Element): boolean {
+  // A read-only editor says so in no other way.
+  if (element.matches(".monaco-editor [aria-roledescription][role=textbox]"))
+    return element.getAttribute("aria-autocomplete") !== "none";
+  return element.matches(":read-write");
 }
 
 /** The rows on screen of the terminal that has the focus, or else of the first one shown. */

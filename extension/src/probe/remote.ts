@@ -1,24 +1,31 @@
 /** Follows the workbench's calls to the server and the extension host, by reading its sockets' frames. */
+import { isAskingWhereToMove, noteHostCall, noteHostRequest } from "./uses";
 import { work } from "./work";
 
 const HEADER_BYTES = 13;
 const REGULAR_FRAME = 1;
 const CONTROL_FRAME = 2;
+const JSON_REPLY = 9;
 const EXTENSION_HOST_HANDSHAKE = '"desiredConnectionType":2';
 
 /** Enough of a frame to tell which call it begins or ends, or whom a handshake is for. */
 const PEEK_BYTES = 512;
 
-type Message = { opens: number; label: string } | { closes: number } | { drops: number } | undefined;
+type Message =
+  | { opens: number; label: string; method?: string }
+  | { closes: number; answer?: string }
+  | { drops: number }
+  | undefined;
 
 /** The extension host's protocol: a type byte, a 32-bit id and, in a request, an actor and a method. */
 function extensionHostMessage(body: Uint8Array): Message {
   const [type = 0] = body;
   if (body.length < 5) return undefined;
   const id = new DataView(body.buffer, body.byteOffset).getUint32(1);
-  if (type >= 7) return { closes: id };
+  if (type >= 7) return { closes: id, answer: type === JSON_REPLY ? text(body.subarray(9)) : "" };
   if (type > 4) return undefined;
-  return { opens: id, label: `the extension host (${text(body.subarray(7, 7 + (body[6] ?? 0)))})` };
+  const method = text(body.subarray(7, 7 + (body[6] ?? 0)));
+  return { opens: id, label: `the extension host (${method})`, method };
 }
 
 /** The server's protocol: an array that starts with a type and an id, each a tag and a variable-length number. */
@@ -71,10 +78,10 @@ function framer(onFrame: (type: number, start: Uint8Array) => void): (chunk: Uin
 function follow(socket: WebSocket): void {
   let parse = serverMessage;
   let turn = 0;
-  const ours = new Map<number, () => void>();
+  const ours = new Map<number, (answer: string) => void>();
   const theirs = new Map<number, number>();
-  const end = (id: number) => {
-    ours.get(id)?.();
+  const end = (id: number, answer = "") => {
+    ours.get(id)?.(answer);
     ours.delete(id);
   };
 
@@ -86,16 +93,25 @@ function follow(socket: WebSocket): void {
     else if (message) {
       const began = turn++;
       // Where the other side has since asked us something that we cannot answer yet, a dialog is open.
-      const parked = () => [...theirs.values()].some((asked) => asked > began);
-      ours.set(message.opens, work.begin({ label: message.label, parked }));
+      const parked = () =>
+        [...theirs.values()].some((asked) => asked > began) ||
+        (message.method === "$executeContributedCommand" && isAskingWhereToMove());
+      const done = work.begin({ label: message.label, parked });
+      const answered = message.method ? noteHostCall(message.method, text(body)) : undefined;
+      ours.set(message.opens, (answer) => {
+        answered?.(answer);
+        done();
+      });
     }
   });
   const received = framer((type, body) => {
     if (type !== REGULAR_FRAME) return;
     work.touch();
     const message = parse(body);
-    if (message && "opens" in message) theirs.set(message.opens, turn++);
-    else if (message && "closes" in message) end(message.closes);
+    if (message && "opens" in message) {
+      theirs.set(message.opens, turn++);
+      noteHostRequest(message.method);
+    } else if (message && "closes" in message) end(message.closes, message.answer);
   });
 
   const send = socket.send.bind(socket);
@@ -104,7 +120,7 @@ function follow(socket: WebSocket): void {
     sent(data);
   };
   socket.addEventListener("message", ({ data }: MessageEvent<ArrayBuffer>) => received(new Uint8Array(data)));
-  socket.addEventListener("close", () => ours.forEach((end) => end()));
+  socket.addEventListener("close", () => ours.forEach((end) => end("")));
 }
 
 export function instrumentSockets(): void {

@@ -1,5 +1,6 @@
 /** The other end of the patches to the workbench in images/runtime.toml. */
 import type { Forbid, ShowChanges } from "../protocol";
+import { noteCommand } from "./uses";
 
 const CHANGE_TYPES = { updated: 0, added: 1, deleted: 2 };
 
@@ -26,7 +27,9 @@ export const workbenchHooks = {
     const kind = (argument as { kind?: unknown } | undefined)?.kind;
     if (command.startsWith("editor.action.") && typeof kind === "string") names.push(`kind:${kind}`);
     if (names.some(forbidden)) refused.push(command);
-    return names.some(forbidden) || names.some(switchedOff);
+    if (names.some(forbidden) || names.some(switchedOff)) return true;
+    noteCommand(command);
+    return false;
   },
 };
 

@@ -4,6 +4,7 @@ import { readFile } from "node:fs/promises";
 import * as vscode from "vscode";
 import { pathOf } from "../documents";
 import { listed } from "../tools";
+import { used, type Feature } from "../uses";
 import { counted } from "./lines";
 
 const MAX_FILES = 200;
@@ -28,8 +29,8 @@ async function requireDecodable(uri: vscode.Uri): Promise<void> {
   }
 }
 
-/** Do `work`, then save every file that it changed. Gives their list. */
-export async function savingChanges(work: () => Promise<void>): Promise<string> {
+/** Do the `work` of a feature, then save every file that it changed. Gives their list. */
+export async function savingChanges(work: () => Promise<void>, feature: Feature): Promise<string> {
   const { workspace } = vscode;
   const edited = new Set<vscode.TextDocument>();
   const notes = new Map<string, string>();
@@ -50,6 +51,7 @@ export async function savingChanges(work: () => Promise<void>): Promise<string> 
   }
   const paths = [...new Set([...Array.from(edited, ({ uri }) => pathOf(uri)), ...notes.keys()])].sort();
   if (!paths.length) return "Nothing changed.";
+  used(feature);
   await save([...edited]);
   const lines = paths.map((path) => path + (notes.get(path) ?? ""));
   return `Changed and saved ${counted(paths.length, "file")}:\n${listed(lines, MAX_FILES)}`;

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import type { ToolActions } from "../../protocol";
 import { pathOf } from "../documents";
 import { listed } from "../tools";
+import { used } from "../uses";
 import { columnOf, counted, excerpt, lineAt, show } from "./lines";
 import { openCurrent, openInProject, openMentions, openServed, provided } from "./providers";
 import { definitionsAt, locate, partsOf, type Named } from "./symbols";
@@ -50,6 +51,7 @@ export async function definition(named: Named): Promise<string> {
   const found = await definitionsAt(document, await locate(document, named));
   if (!found[0]) throw new Error(`The language server knows no definition of ${named.symbol}. Try search.`);
   await show(await vscode.workspace.openTextDocument(found[0].uri), found[0].range.start);
+  used("definition");
   return quoted(found);
 }
 
@@ -63,6 +65,7 @@ export async function references(named: Named): Promise<string> {
   found.sort((a, b) => a.uri.path.localeCompare(b.uri.path) || a.range.start.compareTo(b.range.start));
   await show(document, at);
   await executeCommand("editor.action.showReferences", document.uri, at, found);
+  used("references");
   const files = counted(new Set(found.map(({ uri }) => uri.path)).size, "file");
   return [`${counted(found.length, "reference")} in ${files}:`, await quoted(found), ...warnings].join("\n");
 }

@@ -94,7 +94,7 @@ export async function quickFix({ path, line, apply }: ToolActions["quick_fix"]):
     if (!fix.command) return;
     const { command, arguments: values = [] } = fix.command;
     await Promise.race([vscode.commands.executeCommand(command, ...(values as unknown[])), unanswered()]);
-  });
+  }, "quick_fix");
   return `Applied: ${fix.title}\n${changes}`;
 }
 

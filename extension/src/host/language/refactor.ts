@@ -23,7 +23,7 @@ export async function rename(action: ToolActions["rename"]): Promise<string> {
   const at = await locate(document, action);
   const warnings = await openMentions(document, name);
   await show(document, at);
-  const changes = await savingChanges(() => renameAt(document, at, new_name));
+  const changes = await savingChanges(() => renameAt(document, at, new_name), "rename");
   return [`Renamed ${symbol} to ${new_name}. ${changes}`, ...warnings, ...(await leftovers(name))].join("\n");
 }
 
@@ -94,7 +94,7 @@ export async function extractRange(
         `Extracting works in Python, TypeScript and JavaScript. Edit ${document.languageId} directly.`,
       );
     }
-  });
+  }, "extract");
   return `Extracted ${kind} ${name}. ${changes}`;
 }
 
@@ -113,8 +113,10 @@ export async function moveFrom(
   path: string,
 ): Promise<string> {
   const destination = uriOf(path);
-  const changes = await savingChanges(() =>
-    refactorPython(document, "pixelide/move", { position: plainly(at), destination: String(destination) }),
+  const changes = await savingChanges(
+    () =>
+      refactorPython(document, "pixelide/move", { position: plainly(at), destination: String(destination) }),
+    "move_to_file",
   );
   await show(await vscode.workspace.openTextDocument(destination));
   return changes;
@@ -138,5 +140,5 @@ export async function format({ path }: ToolActions["format"]): Promise<string> {
   if (!edits.length) return `The formatter left ${path} as it was.`;
   const edit = new vscode.WorkspaceEdit();
   edit.set(document.uri, edits);
-  return `Formatted. ${await savingChanges(() => applyEdit(edit))}`;
+  return `Formatted. ${await savingChanges(() => applyEdit(edit), "format")}`;
 }

@@ -4,6 +4,7 @@ import { basename } from "node:path";
 import type { SqlQuery, SqlSchema } from "../../protocol";
 import { helper, OWN_PYTHON } from "../places";
 import { existingFile } from "../tools";
+import { used } from "../uses";
 import { showReport } from "./reports";
 
 /** SQLite interrupts a slow query itself. This is for one that it cannot. */
@@ -29,10 +30,15 @@ export function schemaOf(path: string, table: string | null = null): Promise<str
   return ask(path, { table }, GRACE_SECONDS);
 }
 
+function shown(title: string, result: string): Promise<string> {
+  used("sql");
+  return showReport(title, result);
+}
+
 export async function sqlSchema({ path, table }: Omit<SqlSchema, "type">): Promise<string> {
-  return showReport(`Schema of ${basename(path)}.sql`, await schemaOf(path, table));
+  return shown(`Schema of ${basename(path)}.sql`, await schemaOf(path, table));
 }
 
 export async function sqlQuery({ path, ...request }: Omit<SqlQuery, "type">): Promise<string> {
-  return showReport(`Query on ${basename(path)} (result)`, await ask(path, request, request.timeout));
+  return shown(`Query on ${basename(path)} (result)`, await ask(path, request, request.timeout));
 }

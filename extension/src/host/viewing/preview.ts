@@ -2,6 +2,7 @@
 import { extname } from "node:path";
 import * as vscode from "vscode";
 import { pathOf } from "../documents";
+import { used } from "../uses";
 import { report, showFigures } from "./figure";
 import { showSource } from "./layout";
 import { showPage } from "./page";
@@ -32,6 +33,12 @@ export function kindOf(file: vscode.Uri): Opened["kind"] {
 }
 
 export async function openPreview(file: vscode.Uri, scriptSeconds: number): Promise<Opened> {
+  const opened = await show(file, scriptSeconds);
+  used("preview");
+  return opened;
+}
+
+async function show(file: vscode.Uri, scriptSeconds: number): Promise<Opened> {
   const kind = kindOf(file);
   if (kind === "page") {
     const url = await addressOf(file);

@@ -1,5 +1,6 @@
 /** Follows every debug session, whoever began it, for the action and so that steps wait for the debugger. */
 import * as vscode from "vscode";
+import { used } from "../../uses";
 import { during } from "../../work";
 import type { Message } from "./protocol";
 import { Run } from "./run";
@@ -113,7 +114,9 @@ function track(session: vscode.DebugSession): vscode.DebugAdapterTracker {
       if (message.type === "event") onEvent(message);
       if (message.type === "response") unanswered.delete(message.request_seq ?? -1);
       if (message.command === "setBreakpoints") run.breakpointUpdates++;
-      if (message.success === false && STARTS.includes(message.command ?? "") && !parent) {
+      const answersStart = STARTS.includes(message.command ?? "") && !parent;
+      if (answersStart && message.success && !session.configuration.noDebug) used("debug");
+      if (answersStart && message.success === false) {
         run.failure = message.message ?? "it gave no reason";
         leave(run, session);
       }

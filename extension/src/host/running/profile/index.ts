@@ -6,6 +6,7 @@ import * as vscode from "vscode";
 import type { Profile } from "../../../protocol";
 import { pathOf } from "../../documents";
 import { existingFile } from "../../tools";
+import { used } from "../../uses";
 import { languageOf } from "../programs";
 import { command, showReport } from "../reports";
 import { profileNode } from "./node";
@@ -24,7 +25,9 @@ export async function profile({ path, args, timeout }: Omit<Profile, "type">): P
       { location: vscode.ProgressLocation.Window, title: `Profiling ${pathOf(uri)}` },
       () => profiler({ program: uri.fsPath, args, timeout, scratch }),
     );
-    return await showReport(`Profile of ${basename(path)} (result)`, report(pathOf(uri), timeout, measured));
+    const text = report(pathOf(uri), timeout, measured);
+    used("profile");
+    return await showReport(`Profile of ${basename(path)} (result)`, text);
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }
