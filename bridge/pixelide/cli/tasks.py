@@ -11,7 +11,7 @@ import typer
 from pydantic import BaseModel, RootModel
 
 from pixelide.cli.common import Json, report, tell
-from pixelide.models.errors import UsageError, quoted, unknown
+from pixelide.models.errors import TaskError, UsageError, quoted, unknown
 
 if TYPE_CHECKING:
     from pixelide.experiments.check import Checked
@@ -33,7 +33,9 @@ def _described(name: str) -> _Family:
     from pixelide.tasks.catalog import find_tasks, is_ready
     from pixelide.tasks.family import families
 
-    tasks = len(find_tasks(name)) if is_ready(name) else 0
+    found = find_tasks(name) if is_ready(name) else []
+    tasks = sum(not task.unavailable for task in found)
+    images = f"their images for {len(found) - tasks:,} imported tasks" if tasks < len(found) else ""
     if not (family := families().get(name)):
         return _Family(family=name, tasks=tasks, licence="MIT")
     command = f"pixelide tasks import {name}" + ("" if family.fetch else " --from PATH")
@@ -41,7 +43,7 @@ def _described(name: str) -> _Family:
         family=name,
         tasks=tasks,
         licence=family.licence,
-        needs="; ".join(filter(None, ["" if tasks else command, family.needs])),
+        needs="; ".join(filter(None, ["" if found else command, images, family.needs])),
         settings={
             key: f"{setting.help} {' | '.join(setting.choices)} (default: {setting.default or 'none'})"
             for key, setting in family.settings.items()
@@ -133,6 +135,9 @@ def check(
     from pixelide.tasks.catalog import find_tasks
 
     tasks = list({task.id: task for name in names for task in find_tasks(name)}.values())
+    left_out = [task for task in tasks if task.unavailable]
+    if not (tasks := [task for task in tasks if not task.unavailable]):
+        raise TaskError(left_out[0].unavailable)
     numbers = count(1)
 
     def progress(checked: "Checked") -> None:
@@ -146,6 +151,8 @@ def check(
     passed = sum(not result.problems for result in results)
     slowest = max(result.grading_seconds or 0 for result in results)
     lines.append(f"{passed} of {len(results)} tasks pass. The slowest grade took {slowest:.1f} s.")
+    if left_out:
+        tell(f"{len(left_out):,} more cannot run here, and were not checked. {left_out[0].unavailable}")
     report(RootModel[list[Checked]](results), lines, as_json=as_json)
     if passed < len(results):
         raise typer.Exit(1)

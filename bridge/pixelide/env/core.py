@@ -14,7 +14,7 @@ from pixelide.ide.settings import Settings, zoom_level
 from pixelide.models.actions import Turn
 from pixelide.models.agents import AgentSettings, Brief
 from pixelide.models.briefing import ToolSchema, describe, tool_schemas
-from pixelide.models.errors import GraderError, UsageError
+from pixelide.models.errors import GraderError, TaskError, UsageError
 from pixelide.models.messages import GetDom, ListCommands, RunCommand
 from pixelide.models.options import Options
 from pixelide.models.results import Grade, Outcome
@@ -50,6 +50,8 @@ class AsyncEnv:
     def __init__(self, task: TaskName | Task, **options: Any) -> None:
         self.options = Options.checked(options)
         self.task = task if isinstance(task, Task) else find_task(task)
+        if self.task.unavailable:
+            raise TaskError(self.task.unavailable)
         grader_for(self.task)  # These refuse what is wrong before anything starts.
         zoom_level(self._settings(self.task))
         self._backend = find_backend(self.options.backend)

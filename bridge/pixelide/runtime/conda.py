@@ -1,4 +1,4 @@
-"""The pinned conda-forge environments: the IDE and the toolchains."""
+"""The pinned conda-forge environments: the IDE, the toolchains and agents that need their own."""
 
 import asyncio
 import shutil
@@ -34,7 +34,8 @@ def folder(name: str) -> Path:
 
 def installed(name: str) -> Path:
     if not folder(name).is_dir():
-        command = "pixelide setup" + ("" if name in pins().required else f" --toolchain {name}")
+        flag = "--agent" if name in pins().agents else "--toolchain"
+        command = "pixelide setup" + ("" if name in pins().required else f" {flag} {name}")
         raise SetupError(f"The {name} runtime is not installed in {cache_dir()}. Run `{command}`.")
     return folder(name)
 

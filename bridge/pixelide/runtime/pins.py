@@ -69,6 +69,7 @@ class Environment(Toolchain, frozen=True):
     patches: list[Patch] = []
     aliases: list[str] = []
     optional: bool = False
+    agent: bool = False
 
 
 class Pins(BaseModel, frozen=True):
@@ -82,7 +83,11 @@ class Pins(BaseModel, frozen=True):
 
     @property
     def toolchains(self) -> list[str]:
-        return [name for name in self.environments if name not in IDE_ENVIRONMENTS]
+        return [name for name in self.environments if name not in (*IDE_ENVIRONMENTS, *self.agents)]
+
+    @property
+    def agents(self) -> list[str]:
+        return [name for name, environment in self.environments.items() if environment.agent]
 
     @property
     def languages(self) -> dict[str, str]:

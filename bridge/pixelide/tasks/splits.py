@@ -14,7 +14,7 @@ _OUTSIDE_LITE = {"swt-bench"}
 
 
 def _all(family: str, tasks: list[Task]) -> list[Task]:
-    return [task for task in tasks if task.spec.split != "train"]
+    return [task for task in tasks if task.spec.split == "test"]
 
 
 def _lite(family: str, tasks: list[Task]) -> list[Task]:

@@ -145,6 +145,13 @@ class Task:
         return replace(self)
 
     @property
+    def unavailable(self) -> str:
+        """Why it cannot be played, if so."""
+        if self.spec.image or self.spec.work_root:
+            return f"{self.id} needs the image {self.spec.image}, which the local backend cannot start."
+        return ""
+
+    @property
     def toolchain(self) -> str:
         """The name of one of ours, or the path of the task's own."""
         name = self.spec.toolchain
