@@ -93,6 +93,7 @@ def test_a_wrong_file_is_refused_with_its_cause(tmp_path, run, text, named):
         ("humaneval/0 --model x --price 1,2,3,4,5", "is no price"),
         ("humaneval/0 --agent null --max-cost nan", "max_cost"),
         ("humaneval/0 --agent null --set max_token=1", "Did you mean 'max_tokens'"),
+        ("humaneval/0 --agent null --out /dev/null/run --dry-run", "no writable folder"),
         ("humaneval --agent null --repeats 10000", "Split it"),
     ],
 )
@@ -106,6 +107,16 @@ def test_a_ready_file_dry_runs_and_writes_nothing(tmp_path, run, name):
     assert result.data["tasks"] >= 164
     assert all(each["to_play"] == result.data["tasks"] for each in result.data["conditions"])
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_specialists_dry_run_with_a_bare_models_name_and_a_cap(run, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "unused")
+    # OpenHands is too large for the default install.
+    some = [f"--condition={name}" for name in ("pure", "file-bash", "mini-swe-agent")]
+    result = run("specialists", *some, "--model", "claude-sonnet-4-5", "--max-cost", 9, "--dry-run", "--json")
+    conditions = result.data["conditions"]
+    assert [each["agent"] for each in conditions] == ["anthropic", "anthropic", "mini-swe-agent"]
+    assert all(each["ceiling"] > 0 for each in conditions)
 
 
 def test_the_ready_files_have_the_papers_set_up_and_leave_out_each_tool_once():

@@ -132,7 +132,9 @@ def forecast_lines(forecast: Forecast) -> Iterator[str]:
         yield "  ".join(map(str.ljust, row, widths)).rstrip()
     if spent := _spending(forecast.spent):
         yield f"Spent so far: {spent}."
-    if all(each.estimate is not None for each in conditions):
+    if not any(each.to_play for each in conditions):
+        yield "Nothing is left to play."
+    elif all(each.estimate is not None for each in conditions):
         yield f"The rest should cost about {_dollars(sum(each.estimate or 0 for each in conditions))}."
     elif any(each.ceiling is None for each in conditions):
         yield "The cost is unknown. Give dollars per million tokens as in --price 3,15."

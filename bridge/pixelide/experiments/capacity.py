@@ -9,7 +9,7 @@ import psutil
 from pixelide.agents import uses_model
 from pixelide.experiments.conditions import Setup
 
-_BYTES_WITH_IDE = 2**30
+_BYTES_IF_HEAVY = 2**30
 _BYTES_IN_TEXT_MODE = 2**28
 # More than this meets providers' rate limits, and keeps the one bridge process busy.
 _MOST_JOBS = 32
@@ -32,5 +32,7 @@ def default_jobs(setups: Collection[Setup]) -> int:
     has_ide = any(setup.options.has_desk for setup in setups)
     mostly_waits = all(uses_model(setup.settings) for setup in setups)
     per_core = (2 if has_ide else 4) if mostly_waits else 1
-    by_memory = _free_memory() // (_BYTES_WITH_IDE if has_ide else _BYTES_IN_TEXT_MODE)
+    # OpenHands runs in a Python of its own for each episode.
+    is_heavy = has_ide or any(setup.settings.agent == "openhands" for setup in setups)
+    by_memory = _free_memory() // (_BYTES_IF_HEAVY if is_heavy else _BYTES_IN_TEXT_MODE)
     return max(1, min(cores() * per_core, by_memory, _MOST_JOBS))

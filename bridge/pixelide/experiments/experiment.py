@@ -1,6 +1,7 @@
 """What one `pixelide run` asks for, checked before anything is played."""
 
 import asyncio
+import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
@@ -72,6 +73,11 @@ class Experiment:
     async def checked_plan(self) -> Plan:
         """Try all that can be tried for free, so that a fault stops the run now and not hours in."""
         require_packages()
+        nearest = next(filter(os.path.lexists, (self.out, *self.out.absolute().parents)))
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+            raise UsageError(
+                f"Cannot write to {self.out}: {nearest} is no writable folder. Choose another --out."
+            )
         setups = self.setups.values()
         planned = []
         for number, name in enumerate(self.tasks):
