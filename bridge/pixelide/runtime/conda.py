@@ -83,6 +83,10 @@ async def install(name: str) -> None:
 def _finish(name: str, root: Path) -> None:
     wanted = environment(name)
     python.install_packages(wanted, root, mount_point(name))
+    if wanted.npm:
+        from pixelide.runtime import npm  # It runs the IDE's Node.js, which this module finds.
+
+        npm.install_into(root, wanted.npm)
     for patch in wanted.patches:
         _apply(patch, root)
     python.compile_library(root, mount_point(name), confined=name.endswith(".toml"))

@@ -26,20 +26,27 @@ def installed() -> Path:
     return folder() / "node_modules"
 
 
-def install() -> None:
-    """With the IDE's own Node.js, so that the machine needs none."""
+def run(arguments: list[str], where: Path) -> None:
+    """With the IDE's own Node.js, so that the machine needs none. No package's scripts run."""
     programs = conda.installed("ide") / "bin"
-    command = [str(programs / "node"), str(programs / "npm"), "install", "--ignore-scripts", "--no-audit"]
+    command = [str(programs / "node"), str(programs / "npm"), *arguments, "--ignore-scripts", "--no-audit"]
     command += ["--no-update-notifier", f"--cache={cache_dir() / 'packages/npm'}"]
     # Node.js does not read the machine's certificates by itself, which fails behind a proxy.
     certificates = {"NODE_EXTRA_CA_CERTS": ssl.get_default_verify_paths().cafile or ""}
+    result = subprocess.run(
+        command, cwd=where, env=certificates | dict(os.environ), capture_output=True, text=True
+    )
+    if result.returncode:
+        raise SetupError(f"npm failed: {result.stderr[-600:]} Check the network, then try again.")
+
+
+def install_into(root: Path, packages: dict[str, str]) -> None:
+    (root / "package.json").write_text(json.dumps({"dependencies": packages}), encoding="utf-8")
+    # npm would run the build script of a dependency from git, whatever it is told.
+    run(["install", "--git=false"], root)
+
+
+def install() -> None:
     with building(folder()) as draft:
-        (draft / "package.json").write_text(json.dumps({"dependencies": pins().npm}), encoding="utf-8")
-        result = subprocess.run(
-            command, cwd=draft, env=certificates | dict(os.environ), capture_output=True, text=True
-        )
-        if result.returncode:
-            raise SetupError(
-                f"npm failed: {result.stderr[-600:]} Check the network, then run `pixelide setup`."
-            )
+        install_into(draft, pins().npm)
         make_readable(draft)

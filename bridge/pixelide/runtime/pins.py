@@ -34,6 +34,8 @@ _Requirement = Annotated[
         "a requirement such as 'pytest==8.3.4'. Options, paths and URLs are not allowed",
     ),
 ]
+_NpmPackage = Annotated[str, _like(r"(@\w[\w.-]*/)?\w[\w.-]*", "an npm package's name")]
+_NpmVersion = Annotated[str, _like(r"\*|[~^]?\d+(\.\d+){0,2}", "a version such as '9', '9.2.2' or '*'")]
 _Variable = Annotated[str, _like(r"[A-Za-z_]\w*", "a variable's name")]
 
 
@@ -55,6 +57,7 @@ class Toolchain(BaseModel, frozen=True, extra="forbid"):
     pins: dict[_Package, _Version] = Field(min_length=1)
     pip: dict[_Package, _Version] = {}
     requirements: list[_Requirement] = []
+    npm: dict[_NpmPackage, _NpmVersion] = {}
     env: dict[_Variable, Annotated[str, _like(r"[^\0]*", "free of NUL characters")]] = {}
     servers: list[LanguageServer] = []
 
