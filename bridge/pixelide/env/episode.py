@@ -13,8 +13,8 @@ from pixelide.grading import Grader, Submission
 from pixelide.ide.extensions import install_extensions
 from pixelide.ide.features import switched_off
 from pixelide.ide.ide import Ide, Wrecked
-from pixelide.ide.server import Profile
-from pixelide.ide.settings import Settings, zoom_level
+from pixelide.ide.server import Profile, provide_settings
+from pixelide.ide.settings import Settings, settings_file, zoom_level
 from pixelide.models.actions import Action, CustomAction, FileAction
 from pixelide.models.errors import ActionError, TaskError, UsageError
 from pixelide.models.files import Files
@@ -22,7 +22,7 @@ from pixelide.models.messages import Refusal
 from pixelide.models.options import Options
 from pixelide.models.pictures import SUFFIXES, decode_picture
 from pixelide.models.results import Grade, Info, Observation, Outcome, Pixels
-from pixelide.sandbox.base import WORK_ROOT, Backend, Sandbox, SiteSpec
+from pixelide.sandbox.base import HOME, WORK_ROOT, Backend, Sandbox, SiteSpec
 from pixelide.sandbox.commands import run_script
 from pixelide.sandbox.transfer import TooLarge, get_files, put_files, take_snapshot
 from pixelide.tasks.task import Task, read_packages
@@ -82,6 +82,7 @@ class Episode:
         self._cleanup = AsyncExitStack()
         self._recording: Recording | None = None
         self._steps = 0
+        self._start_home: Files | None = None
         self._answer: str | None = None
         self._final_grade: Grade | None = None
         self.ending: Ending | None = None
@@ -117,6 +118,9 @@ class Episode:
             await install_extensions(self.workspace, self._task.extensions | brought)
             await self.ide.load(settings, spec.open)
             await self._screen.first_look()
+        if getattr(self._grader, "compares_home", False):
+            await provide_settings(self.workspace, settings_file(settings))  # Text mode has none yet.
+            self._start_home = await get_files(self.workspace, HOME)
 
         if options.trace:
             self._recording = Recording(options.trace, self._task)
@@ -183,7 +187,7 @@ class Episode:
         except TooLarge as error:
             return Grade(score=0, explanation=f"The work cannot be graded: {error}")
         grade = await self._grader.grade(
-            Submission(self._task, self._start, snapshot, self._answer, self._backend)
+            Submission(self._task, self._start, snapshot, self._answer, self._backend, self._start_home)
         )
         buffers = self._screen.view.editor.buffers if self._screen else []
         if unsaved := [buffer.path for buffer in buffers if buffer.dirty]:

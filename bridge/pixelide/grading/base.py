@@ -27,6 +27,8 @@ class Submission:
     snapshot: Snapshot
     answer: str | None
     backend: Backend
+    start_home: Files | None = None
+    """The home folder as the agent found it, for a grader whose `compares_home` is true."""
 
     @property
     def solved(self) -> Files:

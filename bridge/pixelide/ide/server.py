@@ -11,7 +11,7 @@ from pixelide.sandbox.commands import run
 # The network is private, so every environment can use the same port.
 _PORT = 47800
 URL = f"http://localhost:{_PORT}/"
-_USER_DATA = f"{HOME}/.local/share/code-server"
+USER_DATA = f"{HOME}/.local/share/code-server"
 _ROOT = conda.mount_point("ide")
 # Started directly: code-server's wrapper adds logins and a proxy, at the cost of two more processes.
 COMMAND = [
@@ -19,8 +19,8 @@ COMMAND = [
     f"{_ROOT}/{conda.VSCODE}/out/server-main.js",
     "--host=127.0.0.1",
     f"--port={_PORT}",
-    f"--server-data-dir={_USER_DATA}",
-    f"--user-data-dir={_USER_DATA}",
+    f"--server-data-dir={USER_DATA}",
+    f"--user-data-dir={USER_DATA}",
     "--logsPath=/tmp/code-server-logs",
     "--without-connection-token",
     "--accept-server-license-terms",
@@ -62,6 +62,6 @@ async def start_server(workspace: Sandbox, profile: Profile, timeout: float) -> 
 async def provide_settings(workspace: Sandbox, content: bytes) -> None:
     """Write the user's settings.json, unless there is one."""
     script = 'mkdir -p "$0" && cd "$0" && { test -s settings.json || cat >settings.json; }'
-    result = await run(workspace, ["sh", "-c", script, f"{_USER_DATA}/User"], stdin=content, timeout=30)
+    result = await run(workspace, ["sh", "-c", script, f"{USER_DATA}/User"], stdin=content, timeout=30)
     if result.exit_code != 0:
         raise SandboxError(f"Could not write VS Code's settings: {result.stderr}")

@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
+from io import BytesIO
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal, Self
+from zipfile import ZipFile
 
 from pydantic import (
     AfterValidator,
@@ -190,7 +192,13 @@ class Task:
 
     @cached_property
     def extensions(self) -> dict[str, bytes]:
-        return read_packages([self.folder / name for name in self.spec.extensions])
+        """As .vsix files. A folder holds an extension's own files, which are packed into one."""
+        folders = self._extension_folders()
+        packages = read_packages(self.folder / name for name in self.spec.extensions if name not in folders)
+        return packages | {str(self.folder / name): pack_extension(self._files(name)) for name in folders}
+
+    def _extension_folders(self) -> list[str]:
+        return [name for name in self.spec.extensions if (self.folder / name).is_dir()]
 
     def solution_actions(self) -> list[Action] | None:
         """The actions in solution.jsonl, if the task has one."""
@@ -219,12 +227,14 @@ class Task:
             parts = [self.workspace, self.hidden]
         if self.toolchain != self.spec.toolchain:
             digest.update(environment(self.toolchain).model_dump_json(exclude_defaults=True).encode())
-        for files in parts:
+        folders = self._extension_folders()
+        for files in [*parts, *map(self._stored, folders)]:
             listing = [
                 (name, e.kind, e.mode, sha256(e.content).hexdigest()) for name, e in sorted(files.items())
             ]
             digest.update(ascii(listing).encode())
-        for package in self.extensions.values():
+        packed = [self.folder / name for name in self.spec.extensions if name not in folders]
+        for package in read_packages(packed).values():
             digest.update(sha256(package).digest())
         return digest.hexdigest()
 
@@ -234,6 +244,14 @@ def read_packages(paths: Iterable[Path]) -> dict[str, bytes]:
         return {str(path): Path(path).read_bytes() for path in paths}
     except OSError as error:
         raise TaskError(f"Cannot read the extension {error.filename}: {error.strerror}.") from None
+
+
+def pack_extension(files: Files) -> bytes:
+    with ZipFile(stream := BytesIO(), "w") as package:
+        for name, entry in files.items():
+            if entry.kind == "file":
+                package.writestr(f"extension/{name}", entry.content)
+    return stream.getvalue()
 
 
 def _read_text(path: Path) -> str:
