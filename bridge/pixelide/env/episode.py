@@ -173,8 +173,7 @@ class Episode:
             seen = {**self._screen.observed(), "show_screenshot": not files_alone}
             known = self._screen.take_info()
         said = {"text": context.text, "images": tuple(context.images), "error": error}
-        spec, hint = self._task.spec, self._options.hint
-        instruction = "\n\n".join(filter(None, [spec.instruction, spec.hint if hint is True else hint or ""]))
+        instruction = self._task.instruction(self._options.hint)
         trace = self._recording and str(self._recording.folder)
         return Outcome(
             obs=Observation(instruction=instruction, outputs=context.outputs, **said, **seen),

@@ -57,7 +57,7 @@ class Session:
         self._introduced = False
         self._ended = False
         options = env.options
-        self._task = "\n\n".join(filter(None, [env.task.spec.instruction, options.hint]))
+        self._task = env.task.at(seed).instruction(options.hint)
         rules = setting(options.model_copy(update={"max_actions": 1}))
         places = pointing(options, Space.of(options.picture_size, None), by_mark=options.marks)
         self._briefing = "\n".join(filter(None, [rules, "Each tool call is one turn.", places]))

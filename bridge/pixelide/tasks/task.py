@@ -142,6 +142,12 @@ class Task:
             raise TaskError(f"{self.id} has no generator, so no seed changes it. Leave out @{seed}.")
         return self.load(self.folder, f"{self.id}@{seed}", seed)
 
+    def instruction(self, hint: str | bool) -> str:
+        """With `hint` after it, or for True, the task's own hint."""
+        return "\n\n".join(
+            filter(None, [self.spec.instruction, self.spec.hint if hint is True else hint or ""])
+        )
+
     def unread(self) -> Self:
         """The same task, whose files are let go with it."""
         return replace(self)
