@@ -43,7 +43,7 @@ def run(arguments: list[str], where: Path) -> None:
 def install_into(root: Path, packages: dict[str, str]) -> None:
     (root / "package.json").write_text(json.dumps({"dependencies": packages}), encoding="utf-8")
     # npm would run the build script of a dependency from git, whatever it is told.
-    run(["install", "--git=false"], root)
+    run(["install", "--git=/bin/false"], root)
 
 
 def install() -> None:

@@ -1,0 +1,115 @@
+"""The `reproduction` grader: SWT-bench's rule. The agent's tests must fail until the fix is made."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pixelide.grading.base import Submission, register_grader
+from pixelide.grading.repository.checkout import Changes, changes_of, checkout, fixed_files, hidden_text
+from pixelide.grading.repository.logs import SCRIPT, LogGrader, Required, Results
+from pixelide.models.errors import GraderError
+from pixelide.models.results import Grade
+from pixelide.tasks.repositories.scripts import test_arguments
+from pixelide.tasks.task import RelativePath
+
+_MAX_FILES = 1000
+_NOTHING = Required(FAIL_TO_PASS=[])
+# So that a test which merely notices that the source changed cannot tell the two runs apart.
+_PLACEBO = 'for file; do [ -f "$file" ] && printf "\\npass\\n" >> "$file"; done'
+
+
+@dataclass(frozen=True)
+class _Transitions:
+    """Tests by what the fix does to them. One that is skipped, absent or errs neither passes nor fails."""
+
+    fixed: set[str]
+    failing: set[str]
+    broken: set[str]
+
+    @classmethod
+    def between(cls, before: Results, after: Results) -> "_Transitions":
+        def having(results: Results, wanted: str) -> set[str]:
+            return {name for name, status in results.statuses.items() if status == wanted}
+
+        passed, passes = having(before, "PASSED"), having(after, "PASSED")
+        return cls(passes - passed, having(after, "FAILED") - passed, passed - passes)
+
+
+# Without the agent's tests, by the task's hash and the files run.
+_baselines: dict[tuple[str, ...], _Transitions] = {}
+_runs: set[str] = set()
+
+
+@register_grader("reproduction")
+class ReproductionGrader(LogGrader, frozen=True):
+    """`known_tests` are files that run, and show whether the runner works at all."""
+
+    modules_under: str | None = None
+    known_tests: tuple[RelativePath, ...] = ()
+
+    async def grade(self, submission: Submission) -> Grade:
+        changes = await changes_of(submission)
+        files = [name for name, entry in changes.items() if entry and name.endswith(".py")]
+        if not 0 < len(files) <= _MAX_FILES:
+            return Grade(
+                score=0, explanation=f"{len(files)} Python files changed. Tests must be in 1 to {_MAX_FILES}."
+            )
+        script = await self.official(hidden_text(submission.task, SCRIPT))
+        key = await asyncio.to_thread(lambda: submission.task.hash)
+        after = await self._try(submission, script, changes, files, fix=True)
+        if "PASSED" not in after.statuses.values():
+            if key not in _runs:
+                await self._require_runnable(submission, script)
+                _runs.add(key)
+            return Grade(
+                score=0, explanation=f"{after.problem or 'No test passes with the fix.'}\n{after.log}"
+            )
+        before = await self._try(submission, script, changes, files, fix=False)
+        if before.problem:
+            return Grade(score=0, explanation=f"Without the fix: {before.problem}\n{before.log}")
+
+        own = _Transitions.between(before, after)
+        old = [name for name in files if name in submission.start]
+        if (key, *old) not in _baselines:
+            runs = [
+                await self._try(submission, script, {}, old, fix=fix) if old else Results()
+                for fix in (False, True)
+            ]
+            _baselines[key, *old] = _Transitions.between(*runs)
+        base = _baselines[key, *old]
+        found = {
+            "fail_to_pass": own.fixed - base.fixed,
+            "fail_to_fail": own.failing - base.failing,
+            "pass_to_fail": own.broken - base.broken,
+            "lost": base.fixed - own.fixed,
+        }
+        lines = [f"{kind}: {', '.join(sorted(names)[:10])}" for kind, names in found.items() if names]
+        return Grade(
+            score=own.fixed > base.fixed and not (found["fail_to_fail"] or found["pass_to_fail"]),
+            metrics={kind: len(names) for kind, names in found.items()},
+            explanation="\n".join(lines) or "No new test fails before the fix and passes after it.",
+        )
+
+    async def _try(
+        self, submission: Submission, script: str, changes: Changes, files: Sequence[str], *, fix: bool
+    ) -> Results:
+        async with checkout(submission, changes) as clean:
+            if not fix:
+                sources = [name for name in fixed_files(submission.task) if name.endswith(".py")]
+                await clean.run(["sh", "-c", _PLACEBO, "sh", *sources])
+            elif not changes:
+                await clean.fix()
+            elif problem := await clean.try_fix():
+                return Results(problem=f"The fix no longer applies to the changed source: {problem}")
+            return await self.run(clean, script, _NOTHING, *test_arguments(files, self.modules_under))
+
+    async def _require_runnable(self, submission: Submission, script: str) -> None:
+        known = [name for name in self.known_tests if name in submission.start]
+        if not known:
+            async with checkout(submission, None):  # At least the fix must apply.
+                return
+        control = await self._try(submission, script, {}, known, fix=True)
+        if not control.statuses:
+            raise GraderError(
+                f"The tests of {submission.task.id} cannot run. {control.problem}\n{control.log[-1000:]}"
+            )
