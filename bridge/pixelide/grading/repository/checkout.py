@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 
 from pixelide.grading.base import Submission
-from pixelide.models.errors import GraderError, TaskError
+from pixelide.models.errors import GraderError
 from pixelide.models.files import Entry, Files
 from pixelide.sandbox.base import WORK_ROOT, Sandbox
 from pixelide.sandbox.commands import Completed, run

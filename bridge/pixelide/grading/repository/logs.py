@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from pixelide.grading.base import Timeout
-from pixelide.grading.repository.checkout import FIX, Checkout, hidden_text, require_hidden, require_sandbox
+from pixelide.grading.repository.checkout import FIX, Checkout, hidden_text, require_hidden
 from pixelide.models.errors import GraderError, needs_extra, unknown
 from pixelide.models.files import Entry
 from pixelide.sandbox.transfer import put_files

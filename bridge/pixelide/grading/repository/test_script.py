@@ -15,7 +15,6 @@ from pixelide.grading.repository.checkout import (
     fixed_files,
     hidden_text,
     require_hidden,
-    require_sandbox,
 )
 from pixelide.grading.repository.protected import sift
 from pixelide.models.errors import GraderError

@@ -96,7 +96,10 @@ def _toolchain(offline: Offline) -> dict[str, Any]:
     if strange := set(offline.dependencies) - set(_FROM_DEBIAN):
         raise TaskError(f"Its stand-in needs {min(strange)}, whose name on conda-forge is not known.")
     libraries = {_FROM_DEBIAN[name]: "1.12.*" for name in offline.dependencies}
-    paths = {"CPATH": f"{_TOOLCHAIN}/include", **dict.fromkeys(["LIBRARY_PATH", "LD_RUN_PATH"], f"{_TOOLCHAIN}/lib")}
+    paths = {
+        "CPATH": f"{_TOOLCHAIN}/include",
+        **dict.fromkeys(["LIBRARY_PATH", "LD_RUN_PATH"], f"{_TOOLCHAIN}/lib"),
+    }
     return {"pins": {"gxx": version, "gcc": version, "make": "4.*", **libraries}, "env": paths}
 
 
