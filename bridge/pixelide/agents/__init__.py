@@ -9,7 +9,7 @@ from pixelide.agents.base import Player, Scripted
 from pixelide.agents.custom import CustomAgent
 from pixelide.agents.model import ModelAgent
 from pixelide.models.agents import AgentSettings, Brief
-from pixelide.models.errors import SetupError, UsageError, unknown
+from pixelide.models.errors import UsageError, needs_extra, unknown
 from pixelide.models.options import Options
 from pixelide.tasks.task import Task
 from pixelide.traces.format import Json
@@ -62,10 +62,7 @@ def make_player(settings: AgentSettings, task: Task, options: Options) -> Player
         return CustomAgent(brief)
     if name not in NAMES:
         raise UsageError(f"{unknown('agent', name, NAMES)} Or give package.module:Name.")
-    try:
+    with needs_extra(name, f"The {name} agent"):
         kind = resolve_name(f"{__name__}.{(_PROVIDERS | _CONTROLS)[name]}")
-    except ModuleNotFoundError as error:
-        install = f"pip install '.[{name}]' in pixelide's checkout"
-        raise SetupError(f"The {name} agent needs the package {error.name}. Run {install}.") from None
     player: Player = ModelAgent(brief, kind) if name in _PROVIDERS else kind(brief)
     return player

@@ -1,6 +1,7 @@
 """What an agent is, and the loop that plays one."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 from pixelide.env.core import Core
@@ -9,6 +10,17 @@ from pixelide.models.agents import Decision, Usage
 from pixelide.models.errors import AgentError
 from pixelide.models.results import Observation, Outcome
 from pixelide.traces.format import Json
+
+
+@dataclass(frozen=True)
+class Meter:
+    """Told of each call of a model. `before_call` may raise, to give the episode up."""
+
+    before_call: Callable[[], None] = lambda: None
+    charge: Callable[[Usage], None] = lambda usage: None
+
+
+_UNMETERED = Meter()
 
 
 class Player(Protocol):
@@ -21,7 +33,7 @@ class Player(Protocol):
     def system_prompt(self) -> str | None:
         """For the trace."""
 
-    async def act(self, obs: Observation) -> Decision: ...
+    async def act(self, obs: Observation, meter: Meter) -> Decision: ...
 
     async def close(self) -> None: ...
 
@@ -34,36 +46,25 @@ class Scripted:
     def __init__(self, turns: Sequence[Turn] = ()) -> None:
         self._turns = iter(turns)
 
-    async def act(self, obs: Observation) -> Decision:
+    async def act(self, obs: Observation, meter: Meter) -> Decision:
         return Decision(actions=next(self._turns, Finish()))
 
     async def close(self) -> None:
         pass
 
 
-async def play(
-    env: Core,
-    player: Player,
-    *,
-    seed: int,
-    labels: Json,
-    before_act: Callable[[], None] = lambda: None,
-    on_usage: Callable[[Usage], None] = lambda usage: None,
-) -> Outcome:
-    """Play an episode to its end, and return the last outcome. `before_act` may raise, to give it up."""
+async def play(env: Core, player: Player, *, seed: int, labels: Json, meter: Meter = _UNMETERED) -> Outcome:
+    """Play an episode to its end, and return the last outcome."""
     try:
         prompt = {} if player.system_prompt is None else {"system_prompt": player.system_prompt}
         outcome = await env.reset(seed=seed, labels={**labels, **prompt})
         while not outcome.done:
-            before_act()
             try:
-                decision = await player.act(outcome.obs)
+                decision = await player.act(outcome.obs, meter)
             except AgentError as error:
                 grade = await env.stop(agent_error=str(error))
                 info = outcome.info.model_copy(update={"grade": grade})
                 return outcome.model_copy(update={"reward": grade.score, "truncated": True, "info": info})
-            if decision.usage:
-                on_usage(decision.usage)
             outcome = await env.step(decision.actions, annotations=decision.annotations)
         return outcome
     finally:

@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
+from pixelide.agents.base import Meter
 from pixelide.agents.credentials import without_secrets
 from pixelide.agents.prices import priced
 from pixelide.models.actions import Turn
@@ -62,8 +63,9 @@ class CustomAgent:
         self._agent: Agent | None = None
         self.system_prompt = brief.settings.system_prompt
 
-    async def act(self, obs: Observation) -> Decision:
+    async def act(self, obs: Observation, meter: Meter) -> Decision:
         settings = self._brief.settings
+        meter.before_call()
         if self._agent is None:
             self._agent = await self._start()
         try:
@@ -74,12 +76,11 @@ class CustomAgent:
             raise AgentError(without_secrets(traceback.format_exc(-5), settings)[-4000:]) from None
         if not isinstance(turn, Decision):
             return Decision(actions=turn)
-        unpriced = turn.usage is not None and turn.usage.cost is None
-        return (
-            turn.model_copy(update={"usage": priced(turn.usage, settings)})
-            if turn.usage and unpriced
-            else turn
-        )
+        if turn.usage is None:
+            return turn
+        usage = priced(turn.usage, settings) if turn.usage.cost is None else turn.usage
+        meter.charge(usage)
+        return turn.model_copy(update={"usage": usage})
 
     async def _start(self) -> Agent:
         """An agent that cannot start has not played, so this must not become a score."""

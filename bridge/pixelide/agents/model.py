@@ -4,7 +4,8 @@ import asyncio
 from collections.abc import Callable
 from typing import Protocol
 
-from pixelide.agents.prices import priced
+from pixelide.agents.base import Meter
+from pixelide.agents.prices import charged
 from pixelide.agents.retries import with_retries
 from pixelide.models.agents import AgentSettings, Brief, Decision
 from pixelide.models.errors import UsageError
@@ -33,17 +34,15 @@ class ModelAgent:
         self._provider = connect(self._settings)
         self.system_prompt = self._conversation.system_prompt
 
-    async def act(self, obs: Observation) -> Decision:
+    async def act(self, obs: Observation, meter: Meter) -> Decision:
         await asyncio.to_thread(self._conversation.see, obs)  # Other episodes go on while it makes a PNG.
         request = self._conversation.request()
 
         async def ask() -> Decision:
             return self._conversation.hear(await self._provider.send(request))
 
-        decision = await with_retries(ask, self._settings)
-        return decision.model_copy(
-            update={"usage": decision.usage and priced(decision.usage, self._settings)}
-        )
+        meter.before_call()
+        return charged(await with_retries(ask, self._settings), self._settings, meter)
 
     async def close(self) -> None:
         await self._provider.close()

@@ -1,6 +1,16 @@
 """What tokens cost."""
 
-from pixelide.models.agents import AgentSettings, Usage
+from pixelide.agents.base import Meter
+from pixelide.models.agents import AgentSettings, Decision, Usage
+
+
+def charged(reply: Decision, settings: AgentSettings, meter: Meter) -> Decision:
+    """A model's reply with its cost, which stays unknown if the server counted no tokens."""
+    usage = reply.usage or Usage()
+    if usage.input_tokens or reply.fault == "refusal":  # A request that is turned away may be free.
+        usage = priced(usage, settings)
+    meter.charge(usage)
+    return reply.model_copy(update={"usage": usage})
 
 
 def priced(usage: Usage, settings: AgentSettings) -> Usage:

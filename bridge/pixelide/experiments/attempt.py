@@ -6,7 +6,7 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from pixelide.agents import labels_of, make_player
-from pixelide.agents.base import play
+from pixelide.agents.base import Meter, play
 from pixelide.agents.credentials import without_secrets
 from pixelide.env.core import AsyncEnv
 from pixelide.experiments.conditions import Setup
@@ -39,7 +39,7 @@ class Attempt(AsyncEnv):
         return outcome
 
     async def play(
-        self, slot: Slot, seed: int, before_act: Callable[[], None], on_charge: Callable[[Charge], None]
+        self, slot: Slot, seed: int, before_call: Callable[[], None], on_charge: Callable[[Charge], None]
     ) -> Trace:
         """The graded trace."""
 
@@ -52,9 +52,7 @@ class Attempt(AsyncEnv):
             async with self:
                 player = make_player(self._agent, self.task, self.options)
                 try:
-                    await play(
-                        self, player, seed=seed, labels=labels, before_act=before_act, on_usage=on_usage
-                    )
+                    await play(self, player, seed=seed, labels=labels, meter=Meter(before_call, on_usage))
                 except GraderError:
                     await self._grade_again()
         except Exception:

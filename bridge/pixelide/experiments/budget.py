@@ -70,7 +70,8 @@ class Budget:
         self._latest[charge.slot] = charge.episode
         if self.cap is not None and self.spent.cost is None:
             raise UsageError(
-                f"A reply in {charge.slot.condition!r} had no price, so no cap can be kept. {_GIVE_A_PRICE}"
+                f"A reply in {charge.slot.condition!r} had no price or token count, so no cap can hold. "
+                + _GIVE_A_PRICE
             )
 
     def finish(self, slot: Slot, episode: str) -> None:
@@ -88,8 +89,8 @@ class Budget:
     def _left(self) -> float:
         return math.inf if self.cap is None else round(self.cap - (self.spent.cost or 0), 9)
 
-    def before_call(self, setup: Setup) -> None:
-        if uses_model(setup.settings) and self._left <= 0:
+    def before_call(self) -> None:
+        if self._left <= 0:
             raise CapReached
 
     def admits(self, slot: Slot, running: Iterable[Slot]) -> bool:

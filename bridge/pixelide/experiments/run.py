@@ -4,7 +4,6 @@ import asyncio
 import math
 from collections import Counter
 from collections.abc import Callable
-from functools import partial
 
 from pixelide.agents import uses_model
 from pixelide.experiments.attempt import TRIES, Attempt, failure_of
@@ -165,8 +164,9 @@ class Run:
         if await asyncio.to_thread(lambda: task.hash) != self._hashes[slot.task]:
             raise UsageError(f"{slot.task} has changed since this run began. Restore it, and run again.")
         attempt = Attempt(task, setup, self._folder.episodes, self._starting)
-        before_act = partial(self.budget.before_call, setup)
-        trace = await attempt.play(slot, self._asked.seed + slot.repeat, before_act, self._charge)
+        trace = await attempt.play(
+            slot, self._asked.seed + slot.repeat, self.budget.before_call, self._charge
+        )
         counted = attempt.charged or not (trace.episode.steps and uses_model(setup.settings))
         if self.budget.cap is not None and not counted:
             raise UsageError(

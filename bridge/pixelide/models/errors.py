@@ -1,6 +1,7 @@
 """The errors that pixelide raises, and helpers that word them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 from pydantic import ValidationError
@@ -52,6 +53,16 @@ class TraceError(Error):
 
 class ActionError(Error):
     """An agent's mistake. `step` reports it in `obs["error"]` and never raises it."""
+
+
+@contextmanager
+def needs_extra(extra: str, what: str) -> Iterator[None]:
+    """Around the import of an optional package."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        remedy = f"Run `pip install '.[{extra}]'` in pixelide's checkout."
+        raise SetupError(f"{what} needs the package {error.name}. {remedy}") from None
 
 
 def quoted(text: object, limit: int = 80) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from pixelide.dialects import mistake, places
+from pixelide.models.actions import MAX_ANSWER
 from pixelide.models.agents import Brief, Decision, Usage
 from pixelide.models.errors import ActionError, ProviderError, UsageError
 from pixelide.models.options import Size
@@ -13,8 +14,6 @@ from pixelide.prompting import parts
 from pixelide.prompting.history import Call, Exchange, History, Message
 from pixelide.prompting.space import Space
 from pixelide.prompting.system import CUT_OFF
-
-_MAX_ANSWER = 100_000
 
 
 @dataclass(frozen=True)
@@ -119,4 +118,4 @@ def _playable(reply: Reply) -> list[Call]:
         return [Call(mistake=CUT_OFF, source=call.source) for call in reply.calls or [Call()]]
     if reply.fault == "refusal":
         return [Call([{"type": "finish"}], source=call.source) for call in reply.calls or [Call()]]
-    return reply.calls or [Call([{"type": "finish", "answer": reply.text[-_MAX_ANSWER:] or None}])]
+    return reply.calls or [Call([{"type": "finish", "answer": reply.text[-MAX_ANSWER:] or None}])]

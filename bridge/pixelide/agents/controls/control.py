@@ -12,12 +12,14 @@ import re
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
-from pixelide.agents.prices import priced
+from pixelide.agents.base import Meter
+from pixelide.agents.prices import charged
 from pixelide.agents.providers.litellm import LiteLLM, quiet_litellm
 from pixelide.agents.retries import with_retries
 from pixelide.dialects import mistake
+from pixelide.models.actions import MAX_ANSWER
 from pixelide.models.agents import AgentSettings, Brief, Decision
-from pixelide.models.errors import AgentError, ProviderError, SetupError, UsageError
+from pixelide.models.errors import AgentError, ProviderError, UsageError, needs_extra
 from pixelide.models.results import Observation
 from pixelide.prompting import chat_replies, parts
 from pixelide.prompting.history import Message
@@ -25,7 +27,6 @@ from pixelide.prompting.system import NOT_BEGUN
 
 _NOT_THEIRS = ("dialect", "coordinates", "keep_images", "prune_every", "context_characters", "extra")
 _EXIT_CODE = re.compile(r"(?:\A|(?<=\n))\[exit code (\d+)\]\Z")
-_MAX_ANSWER = 100_000
 _MAX_OVERFLOWS = 10
 
 
@@ -45,13 +46,8 @@ class Control(ABC):
         for name in _NOT_THEIRS:
             if getattr(settings, name) != AgentSettings.model_fields[name].default:
                 raise UsageError(f"{settings.agent} builds its own prompts. Leave out the setting {name}.")
-        try:
+        with needs_extra("litellm", f"The {settings.agent} agent"):
             self._provider = LiteLLM(settings)
-        except ModuleNotFoundError as error:
-            raise SetupError(
-                f"The {settings.agent} agent needs the package {error.name}. "
-                "Run pip install '.[litellm]' in pixelide's checkout."
-            ) from None
         self._started = False
         self._items: list[Any] | None = None
         """What the loop is waiting for the results of."""
@@ -77,7 +73,7 @@ class Control(ABC):
         finally:
             await self._provider.close()
 
-    async def act(self, obs: Observation) -> Decision:
+    async def act(self, obs: Observation, meter: Meter) -> Decision:
         if not self._started:
             self._started = True
             await self.start(obs.instruction, [parts.Picture.of(image).url for image in obs.images])
@@ -87,7 +83,9 @@ class Control(ABC):
         message, self._held = self._held or await self.receive(), None
         turn, spent, overflows = Decision(actions=None), None, 0
         while message["kind"] == "ask" and turn.reply is None:
+            meter.before_call()
             if heard := await self._ask(message["request"]):
+                heard = charged(heard, self.settings, meter)
                 assert heard.usage
                 spent = heard.usage if spent is None else spent + heard.usage
                 turn = turn if message.get("aside") else heard
@@ -134,8 +132,7 @@ class Control(ABC):
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise ProviderError(f"The response is not in the API's format: {error!r}.") from error
         reasoning = "\n\n".join(filter(None, [read.thinking, read.text]))
-        usage = priced(read.usage, self.settings)
-        return Decision(actions=None, reasoning=reasoning, usage=usage, reply=response, fault=read.fault)
+        return Decision(actions=None, reasoning=reasoning, usage=read.usage, reply=response, fault=read.fault)
 
 
 def _told(result: parts.Result) -> Message:
@@ -153,4 +150,4 @@ def _told(result: parts.Result) -> Message:
 def _bounded(item: Message) -> Message:
     if item.get("type") != "finish":
         return item
-    return {**item, "answer": (item.get("answer") or "")[-_MAX_ANSWER:] or None}
+    return {**item, "answer": (item.get("answer") or "")[-MAX_ANSWER:] or None}

@@ -6,6 +6,8 @@ from pydantic import Field
 
 from pixelide.models.actions.base import ControlAction
 
+MAX_ANSWER = 100_000
+
 
 class Wait(ControlAction, frozen=True):
     """Let time pass."""
@@ -18,4 +20,6 @@ class Finish(ControlAction, frozen=True):
     """End the episode and have the work graded."""
 
     type: Literal["finish"] = "finish"
-    answer: str | None = Field(default=None, max_length=100_000, description="For tasks that ask a question.")
+    answer: str | None = Field(
+        default=None, max_length=MAX_ANSWER, description="For tasks that ask a question."
+    )
