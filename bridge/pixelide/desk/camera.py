@@ -1,8 +1,6 @@
-"""Photographs a whole page in a headless Chromium, which has no way to the display or the keyboard."""
+"""Photographs a whole page once it has come to rest."""
 
 import asyncio
-import base64
-import math
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,14 +11,13 @@ from pydantic import ValidationError
 from pixelide.channel.replies import Gone
 from pixelide.desk import chromium
 from pixelide.desk.console import Console
-from pixelide.desk.devtools import DevTools, Json
-from pixelide.models.errors import ActionError, ChannelError, DeskError
+from pixelide.desk.headless import Tab, new_tab
+from pixelide.models.errors import ActionError, ChannelError
 from pixelide.models.messages import GetPageProgress, PageProgress
 from pixelide.models.options import Size
-from pixelide.sandbox.base import Process, Sandbox
+from pixelide.sandbox.base import Sandbox
 
 MAX_HEIGHT = 4320
-_FLAGS = ["--headless", "--hide-scrollbars", "--mute-audio", "--no-startup-window"]
 _ANSWER_TIMEOUT = 3
 _CAPTURE_TIMEOUT = 30
 
@@ -35,44 +32,17 @@ class Photo:
 
 async def photograph(desk: Sandbox, url: str, viewport: Size, horizon: float, timeout: float) -> Photo:
     """Load `url` in a new browser, so that no earlier visit counts, and wait up to `timeout` for it."""
-    process = await chromium.launch(desk, "camera", _FLAGS, {}, {})
-    camera = _Camera(process, url)
-    try:
-        await camera.prepare(viewport)
-        return await camera.shoot(viewport, horizon, timeout)
-    finally:
-        camera.devtools.close()
-        await process.kill()
+    async with new_tab(desk, viewport, ("Runtime", "Log", "Network")) as tab:
+        return await _Camera(tab, url).shoot(viewport, horizon, timeout)
 
 
 class _Camera:
-    def __init__(self, process: Process, url: str) -> None:
-        self._process = process
+    def __init__(self, tab: Tab, url: str) -> None:
+        self._tab = tab
         self._url = url
         self._console = Console(urljoin(url, "/"))
-        self.devtools = DevTools(process, self._on_event)
-
-    def _on_event(self, method: str, parameters: Json) -> None:
-        if method == "Page.javascriptDialogOpening":
-            self.devtools.post("Page.handleJavaScriptDialog", {"accept": True})
-        elif method == "Inspector.targetCrashed":
-            self.devtools.close()
-        else:
-            self._console.hear(method, parameters)
-
-    async def prepare(self, viewport: Size) -> None:
-        call = self.devtools.call
-        screen = {"width": viewport[0], "height": viewport[1], "deviceScaleFactor": 1, "mobile": False}
-        try:
-            page = await call("Target.createTarget", {"url": "about:blank"})
-            await chromium.attach(self.devtools, page["targetId"])
-            await call("Emulation.setDeviceMetricsOverride", screen)
-            for domain in ("Inspector", "Runtime", "Log", "Network"):
-                await call(f"{domain}.enable", {})
-        except ChannelError as error:
-            raise DeskError(
-                f"Headless Chromium did not start: {self._process.stderr[-600:]} Run `pixelide doctor`."
-            ) from error
+        self.devtools = tab.devtools
+        tab.listener = self._console.hear
 
     async def shoot(self, viewport: Size, horizon: float, timeout: float) -> Photo:
         call = self.devtools.call
@@ -80,18 +50,15 @@ class _Camera:
             if failure := (await call("Page.navigate", {"url": self._url}, timeout + 5)).get("errorText"):
                 raise ActionError(f"The page did not load: {failure}. Preview it again.")
             progress = await self._wait(horizon, time.monotonic() + timeout)
-            content = (await call("Page.getLayoutMetrics", {}))["cssContentSize"]
-            size = math.ceil(content["width"]), math.ceil(content["height"])
+            size = await self._tab.page_size()
             height = max(viewport[1], min(size[1], MAX_HEIGHT))
-            clip = {"x": 0, "y": 0, "width": viewport[0], "height": height, "scale": 1}
-            options = {"clip": clip, "captureBeyondViewport": True, "optimizeForSpeed": True}
-            picture = await call("Page.captureScreenshot", options, _CAPTURE_TIMEOUT)
+            png = await self._tab.capture((viewport[0], height), _CAPTURE_TIMEOUT)
         except (ChannelError, ValidationError):
             # Not raised as it is, which would be taken for a failure of the IDE.
             what = "stopped responding" if self.devtools.open else "crashed"
             causes = [f"The page {what}, so it has no picture. Look for an endless loop in its scripts."]
             raise ActionError("\n".join(causes + self._console.errors)) from None
-        return Photo(base64.b64decode(picture["data"]), size, self._console, progress)
+        return Photo(png, size, self._console, progress)
 
     async def _wait(self, horizon: float, deadline: float) -> PageProgress:
         """Until a frame is drawn with nothing under way. The probe answers once a frame."""

@@ -19,7 +19,7 @@ _FLAGS = """
     --disable-site-isolation-trials --disable-ipc-flooding-protection
     --disable-background-timer-throttling --disable-renderer-backgrounding
     --disable-backgrounding-occluded-windows --disable-back-forward-cache
-    --disable-features=SpareRendererForSitePerProcess,IsolateSandboxedIframes,OriginKeyedProcessesByDefault,OptimizationHints,MediaRouter,Translate
+    --disable-features=SpareRendererForSitePerProcess,IsolateSandboxedIframes,OriginKeyedProcessesByDefault,OptimizationHints,MediaRouter,Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI
     --enable-features=NetworkServiceInProcess2
 """.split()  # noqa: SIM905
 # Each start gets a new profile. DevTools is on descriptors 3 and 4, which here are the standard streams:

@@ -1,0 +1,108 @@
+"""Drawing a page, in a sandbox and a browser of its own."""
+
+import asyncio
+import json
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import Any
+
+from pixelide.desk.devtools import Json
+from pixelide.desk.headless import Tab, new_tab
+from pixelide.grading.page.blocks import PALETTE, SHIFT, Shots
+from pixelide.grading.page.site import Site
+from pixelide.models.errors import ChannelError, DeskError, GraderError
+from pixelide.sandbox.base import Backend, SiteSpec
+from pixelide.sandbox.commands import wait_fairly
+
+VIEWPORT = 1280, 720
+MAX_SIZE = 2048, 6400
+MAX_CHARACTERS = 1_000_000
+_STILL_PICTURES = "--blink-settings=imageAnimationPolicy=2"
+# The grader's own limit, which allows for a busy machine, ends the wait.
+_PATIENCE = 86_400
+_SHOWING = ("img-src", "frame-src", "object-src", "media-src")
+
+
+class Undrawable(Exception):
+    """The page's own fault. The message goes on from its name."""
+
+
+async def render(backend: Backend, toolchain: str, site: Site, timeout: float) -> Shots:
+    place = await backend.start(SiteSpec(toolchain, grading=True))
+    try:
+        async with new_tab(await place.add_desk(), VIEWPORT, ["Fetch", "Audits"], [_STILL_PICTURES]) as tab:
+            shooting = asyncio.create_task(_Visit(tab, site).shoot())
+            clock = asyncio.create_task(wait_fairly(tab.process, timeout))
+            try:
+                await asyncio.wait([shooting, clock], return_when=asyncio.FIRST_COMPLETED)
+                if shooting.done():
+                    return shooting.result()
+                if clock.result() is None:
+                    raise Undrawable(f"took over {timeout:g} s to draw")
+            except ChannelError:
+                pass
+            finally:
+                shooting.cancel()
+                clock.cancel()
+                await asyncio.gather(shooting, clock, return_exceptions=True)
+            if not tab.process.running:
+                raise GraderError(
+                    f"The grader's browser was killed: {tab.process.stderr[-300:]} Grade again."
+                )
+            raise Undrawable("crashed its tab, or left for another page")
+    except DeskError as error:
+        raise GraderError(str(error)) from error
+    finally:
+        await place.close()
+
+
+@dataclass
+class _Visit:
+    tab: Tab
+    site: Site
+    world: int = 0
+
+    async def shoot(self) -> Shots:
+        await self._load()
+        size = await self.tab.page_size(_PATIENCE)
+        cut = min(size[0], MAX_SIZE[0]), min(size[1], MAX_SIZE[1])
+        texts = await self._painter("texts", len(PALETTE), MAX_CHARACTERS)
+        if texts is None:
+            raise Undrawable(f"has over {len(PALETTE):,} text elements or {MAX_CHARACTERS:,} characters")
+        pictures = [await self.tab.capture(cut, _PATIENCE)]
+        changes = [("hideGlyphs",), ("paint", PALETTE.tolist()), ("paint", (PALETTE + SHIFT).tolist())]
+        for change in changes if texts else []:
+            await self._painter(*change)
+            pictures.append(await self.tab.capture(cut, _PATIENCE))
+        return Shots(size, texts, pictures)
+
+    async def _load(self) -> None:
+        devtools = self.tab.devtools
+
+        def hear(method: str, event: Json) -> None:
+            if method == "Fetch.requestPaused":
+                devtools.post(*self.site.answer(event))
+            elif method == "Audits.issueAdded":
+                refusal = event["issue"]["details"].get("contentSecurityPolicyIssueDetails", {})
+                self.site.withheld |= refusal.get("violatedDirective") in _SHOWING
+
+        self.tab.listener = hear
+        # Time stands still, or a <marquee> would be somewhere else in each picture.
+        await devtools.call("Animation.setPlaybackRate", {"playbackRate": 0})
+        motion = {"name": "prefers-reduced-motion", "value": "no-preference"}
+        await devtools.call("Emulation.setEmulatedMedia", {"features": [motion]})
+        frame = (await devtools.call("Page.navigate", {"url": self.site.url}, _PATIENCE))["frameId"]
+        world = await devtools.call("Page.createIsolatedWorld", {"frameId": frame}, _PATIENCE)
+        self.world = world["executionContextId"]
+        await self._evaluate(files(__package__).joinpath("painter.js").read_text("utf-8"))
+        await self._painter("settle")
+
+    async def _painter(self, method: str, *arguments: object) -> Any:
+        return await self._evaluate(f"painter.{method}(...{json.dumps(arguments)})")
+
+    async def _evaluate(self, expression: str) -> Any:
+        how = {"contextId": self.world, "awaitPromise": True, "returnByValue": True}
+        reply = await self.tab.devtools.call("Runtime.evaluate", {"expression": expression, **how}, _PATIENCE)
+        if "exceptionDetails" in reply:
+            raise Undrawable(f"could not be read: {reply['result'].get('description', '')[:200]}")
+        return reply["result"].get("value")
