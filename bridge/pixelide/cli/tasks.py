@@ -77,7 +77,9 @@ def list_tasks(
 
 @app.command("import")
 def import_tasks(
-    name: Annotated[str, typer.Argument(metavar="FAMILY")],
+    name: Annotated[
+        str, typer.Argument(metavar="FAMILY", help="Or paper-lite, for the authors' list of tasks.")
+    ],
     local: Annotated[Path | None, typer.Option("--from", help="A local copy in the official layout.")] = None,
     settings: Annotated[
         list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="`tasks list` shows these.")
@@ -85,10 +87,19 @@ def import_tasks(
     as_json: Json = False,
 ) -> None:
     """Turn a benchmark into tasks, in place of any earlier import of it."""
+    from pixelide.tasks import paper_lite
     from pixelide.tasks.catalog import own_families
     from pixelide.tasks.family import families
     from pixelide.tasks.importing import import_family
 
+    local = local and local.expanduser()
+    if name.lower() == paper_lite.NAME:
+        listed = paper_lite.import_paper_lite(local)
+        lines = [f"{family}: {len(ids)} tasks" for family, ids in listed.ids.items()]
+        report(
+            listed, [*lines, f"Not covered: {', '.join(listed.not_covered) or 'nothing'}"], as_json=as_json
+        )
+        return
     if name.lower() in own_families():
         raise UsageError(f"{name} comes with pixelide and is ready. It needs no import.")
     if not (family := families().get(name.lower())):
@@ -103,7 +114,7 @@ def import_tasks(
             tell(f"{number:,} records read")
 
     chosen = dict(pair.split("=", 1) for pair in settings or ())
-    result = import_family(family, local and local.expanduser(), chosen, on_draft=progress)
+    result = import_family(family, local, chosen, on_draft=progress)
     lines = [f"Imported {result.tasks:,} tasks. Try `pixelide tasks check {family.name}`."]
     for reason, times in Counter(result.skipped.values()).most_common(10):
         example = next(task for task, why in result.skipped.items() if why == reason)

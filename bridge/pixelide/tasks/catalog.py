@@ -8,7 +8,7 @@ from pixelide.models.errors import TaskError, quoted, unknown
 from pixelide.runtime.places import asset
 from pixelide.tasks.family import families
 from pixelide.tasks.importing import family_folder, import_family, imported
-from pixelide.tasks.splits import SPLITS
+from pixelide.tasks.splits import SPLITS, warn_of_missing
 from pixelide.tasks.task import Task
 
 TaskName = str | os.PathLike[str]
@@ -31,7 +31,9 @@ def find_tasks(name: TaskName) -> list[Task]:
     if first in family_names() and not _is_task(path):
         return _members(first, rest)
     if first in SPLITS and not _is_task(path) and (rest in family_names() or not rest):
-        return _split(first, [rest] if rest else list(filter(is_ready, family_names())))
+        ready = list(filter(is_ready, family_names()))
+        warn_of_missing(first, [] if rest else [each for each in family_names() if each not in ready])
+        return _split(first, [rest] if rest else ready)
     if os.path.isfile(path) and path.name == "task.toml":  # noqa: PTH113
         path = path.parent
     if not os.path.isdir(path):  # noqa: PTH112

@@ -1,10 +1,15 @@
 """Named sets of tasks. Each takes a family's name and all its tasks."""
 
+import logging
 from collections.abc import Callable
+from fnmatch import fnmatch
 from hashlib import sha256
 
 from pixelide.tasks.family import families
+from pixelide.tasks.paper_lite import paper_lite
 from pixelide.tasks.task import Task
+
+_log = logging.getLogger(__name__)
 
 _LITE_SIZE = 20
 _LITE_SEED = 0
@@ -24,10 +29,38 @@ def _lite(family: str, tasks: list[Task]) -> list[Task]:
     return [task.pinned(_LITE_SEED) if task.spec.generator else task for task in tasks if task.id in chosen]
 
 
+def _paper_lite(family: str, tasks: list[Task]) -> list[Task]:
+    patterns = paper_lite().ids.get(family, [])
+    found = [[task for task in tasks if fnmatch(task.folder.name.lower(), each.lower())] for each in patterns]
+    if missing := sum(len(matches) != 1 for matches in found):
+        _log.warning(
+            "Warning: %d of the %d %s tasks in paper-lite are not imported.", missing, len(found), family
+        )
+    chosen = {matches[0].id for matches in found if len(matches) == 1}
+    return [task for task in tasks if task.id in chosen]
+
+
+def warn_of_missing(split: str, not_imported: list[str]) -> None:
+    """A benchmark that lacks families must not pass for whole."""
+    if split == "lite":
+        missing = [name for name in not_imported if name not in _OUTSIDE_LITE]
+    else:
+        missing = [name for name in not_imported if split == "paper-lite" and name in paper_lite().ids]
+    if missing:
+        _log.warning(
+            "Warning: %s lacks these families, which are not imported: %s.", split, ", ".join(missing)
+        )
+
+
 def _train(family: str, tasks: list[Task]) -> list[Task]:
     if family in families():
         return [task for task in tasks if task.spec.split == "train" and families()[family].trainable]
     return [task.pinned(seed) for task in tasks if task.spec.generator for seed in _TRAIN_SEEDS]
 
 
-SPLITS: dict[str, Callable[[str, list[Task]], list[Task]]] = {"all": _all, "lite": _lite, "train": _train}
+SPLITS: dict[str, Callable[[str, list[Task]], list[Task]]] = {
+    "all": _all,
+    "lite": _lite,
+    "paper-lite": _paper_lite,
+    "train": _train,
+}
