@@ -190,7 +190,8 @@ def test_reference_image_zoom_editor_state_and_dom(ide, tmp_path):
     files = {"a.json": '{\n  "one": 1,,\n}', "design.png": png(PINK)}
     task = write_task(tmp_path / "t", files, open=["a.json"], extra='reference_image = "design.png"')
     vscode = start(ide, task)
-    vscode.do(*palette("Open Reference Image"))
+    assert (on_screen(vscode, PINK), vscode.editor["path"]) == ([SQUARE], "a.json")
+    vscode.do(*palette("View: Close Editors in Other Groups"), *palette("Open Reference Image"))
     assert on_screen(vscode, PINK) == [SQUARE]
     vscode.do(*palette("View: Close Editors in Other Groups"), {"type": "reference_image"})
     assert on_screen(vscode, PINK) == [area(*vscode.obs["images"], PINK)] == [SQUARE]

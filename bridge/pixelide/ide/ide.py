@@ -84,7 +84,7 @@ class Ide:
     async def load(self, settings: Settings, paths: Sequence[str]) -> None:
         """Open the workspace folder, once the task's files are in it."""
         self._settings = settings
-        await self._open_window(paths, START_TIMEOUT)
+        await self._open_window(paths, START_TIMEOUT, self._profile.reference_image)
 
     async def _start_browser(self) -> None:
         self.browser = await Browser.start(
@@ -100,13 +100,12 @@ class Ide:
         self.page_loads += 1
         self.channel.drop_connections()
 
-    async def _open_window(self, paths: Sequence[str], timeout: float) -> None:
+    async def _open_window(self, paths: Sequence[str], timeout: float, beside: str | None = None) -> None:
         await server.provide_settings(self._workspace, settings_file(self._settings))
         await self.browser.navigate(f"{server.URL}?folder={WORK_ROOT}")
         await self.until_ready(timeout)
-        await self.host(
-            OpenFiles(paths=[path if path[0] == "/" else f"{WORK_ROOT}/{path}" for path in paths])
-        )
+        whole = [path if path[0] == "/" else f"{WORK_ROOT}/{path}" for path in paths]
+        await self.host(OpenFiles(paths=whole, beside=beside and f"{WORK_ROOT}/{beside}"))
 
     async def probe(self, call: Call[Result], *, extra: float = 0) -> Result:
         return await self.browser.call(call, _ANSWER_TIMEOUT + extra)

@@ -109,10 +109,11 @@ class AwaitHost(Call[HostRest], frozen=True):
 
 
 class OpenFiles(Call[None], frozen=True):
-    """Give each file a tab, and focus the first."""
+    """Give each file a tab, and focus the first. `beside` opens to its right."""
 
     method: Literal["open"] = "open"
     paths: list[str]
+    beside: str | None
 
 
 class ListCommands(Call[list[Command]], frozen=True):

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import { shortened } from "../dispatch";
 import type { AskCommand, Command, RunCommand } from "../protocol";
+import { showBesideCode } from "./viewing/layout";
 
 interface PaletteEntry {
   command: string;
@@ -35,9 +36,10 @@ export async function askCommand({ command, arguments: rest, seconds }: AskComma
   return JSON.parse(JSON.stringify(result ?? null));
 }
 
-export async function openFiles(paths: string[]): Promise<null> {
+export async function openFiles(paths: string[], beside: string | null): Promise<null> {
   for (const path of paths.length > 1 ? [...paths, ...paths.slice(0, 1)] : paths) {
     await vscode.commands.executeCommand("vscode.open", vscode.Uri.file(path), { preview: false });
   }
+  if (beside) await showBesideCode(vscode.Uri.file(beside));
   return null;
 }

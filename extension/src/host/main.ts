@@ -21,7 +21,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const handlers: Handlers<HostMethods> = {
     documents,
     await_host: (call) => work.finished(call).finally(endUses),
-    open: ({ paths }) => openFiles(paths),
+    open: ({ paths, beside }) => openFiles(paths, beside),
     commands: listCommands,
     run_command: runCommand,
     is_unsaved: ({ path }) => isUnsaved(path),
