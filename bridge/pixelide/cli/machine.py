@@ -11,7 +11,7 @@ from pixelide.models.errors import UsageError, unknown
 
 def setup(
     toolchains: Annotated[
-        list[str] | None, typer.Option("--toolchain", help="Also install this optional toolchain.")
+        list[str] | None, typer.Option("--toolchain", help="Install this toolchain now, not on first use.")
     ] = None,
     agents: Annotated[
         list[str] | None, typer.Option("--agent", help="Also install this agent's own environment.")

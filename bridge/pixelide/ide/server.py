@@ -1,10 +1,12 @@
 """code-server's VS Code server, in the workspace."""
 
 import asyncio
+import json
 from dataclasses import dataclass
 
 from pixelide.models.errors import ChannelError, SandboxError
 from pixelide.runtime import conda
+from pixelide.runtime.pins import environment
 from pixelide.sandbox.base import HOME, Process, Sandbox
 from pixelide.sandbox.commands import run
 
@@ -47,7 +49,8 @@ class Profile:
 
 
 async def start_server(workspace: Sandbox, profile: Profile, timeout: float) -> Process:
-    told = {"PIXELIDE_TOOLCHAIN": profile.toolchain, "PIXELIDE_REFERENCE_IMAGE": profile.reference_image}
+    servers = [server.model_dump() for server in environment(profile.toolchain).servers]
+    told = {"PIXELIDE_SERVERS": json.dumps(servers), "PIXELIDE_REFERENCE_IMAGE": profile.reference_image}
     told["PIXELIDE_FEATURES_OFF"] = ",".join(profile.features_off)
     server = await workspace.spawn(COMMAND, env={name: value for name, value in told.items() if value})
     try:

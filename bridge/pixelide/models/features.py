@@ -31,6 +31,7 @@ FEATURES = {
     "move_to_file": Feature(("move_to_file",)),
     "format": Feature(("format",), ("$register*FormattingSupport",)),
     "quick_fix": Feature(("quick_fix",)),
+    "goal": Feature(("goal",)),
     "preview": Feature(("preview",)),
     "debug": Feature(("debug",), ("$registerDebug*",)),
     "profile": Feature(("profile",)),

@@ -27,7 +27,9 @@ def mount_point(name: str) -> str:
 
 
 def folder(name: str) -> Path:
-    contents = environment(name).model_dump_json(exclude_defaults=True, exclude={"servers", "env", "aliases"})
+    contents = environment(name).model_dump_json(
+        exclude_defaults=True, exclude={"servers", "env", "aliases", "folder"}
+    )
     digest = sha256(contents.encode()).hexdigest()
     return cache_dir() / f"{_label(name)}-{digest[:12]}"
 
@@ -90,7 +92,8 @@ def _finish(name: str, root: Path) -> None:
     for patch in wanted.patches:
         _apply(patch, root)
     python.compile_library(root, mount_point(name), confined=name.endswith(".toml"))
-    shutil.rmtree(root / "conda-meta")  # It names the cache, and with it the user.
+    # It names the cache, and with it the user.
+    shutil.rmtree(root / "conda-meta", ignore_errors=not wanted.pins)
     if name == "ide":
         (root / EXTENSION).mkdir()
     make_readable(root)

@@ -42,12 +42,9 @@ def _merged(first: Any, second: Any) -> Any:
     }
 
 
-def _constants() -> list[str]:
-    servers = {
-        language: [server.model_dump() for server in pins().environments[name].servers]
-        for language, name in pins().languages.items()
-    }
-    return [f"--define:PROTOCOL_VERSION={VERSION}", f"--define:TOOLCHAIN_SERVERS={json.dumps(servers)}"]
+def _data() -> list[Path]:
+    """Files that contributions name, such as grammars."""
+    return sorted(asset("extension/src").rglob("data/*.json"))
 
 
 @cache
@@ -55,8 +52,8 @@ def _source_digest() -> str:
     # protocol.ts is generated for type checks alone, so an installed package may lack it.
     scripts = (path for path in asset("extension/src").rglob("*.ts") if path.name != "protocol.ts")
     helpers = asset("extension/python").rglob("*.py")
-    sources = [asset("extension/package.json"), *sorted([*scripts, *helpers, *_contributions()])]
-    settings = json.dumps([_constants(), pins().npm]).encode()
+    sources = [asset("extension/package.json"), *sorted([*scripts, *helpers, *_contributions(), *_data()])]
+    settings = json.dumps([VERSION, pins().npm]).encode()
     return sha256(b"".join([settings, *map(Path.read_bytes, sources)])).hexdigest()[:12]
 
 
@@ -70,6 +67,9 @@ def built() -> Path:
         shutil.copytree(
             asset("extension/python"), draft / "python", ignore=shutil.ignore_patterns("__pycache__")
         )
+        (draft / "data").mkdir()
+        for path in _data():
+            shutil.copy(path, draft / "data")
         _bundle(draft)
         make_readable(draft)
     return target
@@ -83,7 +83,11 @@ def _bundle(target: Path) -> None:
         Path(copy, "node_modules").symlink_to(npm.installed())
         for half, flags in _HALVES.items():
             command = [str(esbuild), f"{half}/main.ts", "--bundle", f"--outfile={target / half}.js", *flags]
-            command += ["--preserve-symlinks", "--banner:js='use strict';", *_constants()]
+            command += [
+                "--preserve-symlinks",
+                "--banner:js='use strict';",
+                f"--define:PROTOCOL_VERSION={VERSION}",
+            ]
             result = subprocess.run(command, cwd=copy, capture_output=True, text=True)
             if result.returncode:
                 raise SetupError(f"The extension did not build: {result.stderr}")

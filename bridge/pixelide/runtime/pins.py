@@ -12,6 +12,7 @@ from pixelide.models.errors import TaskError, explain
 from pixelide.runtime.places import asset
 
 IDE_ENVIRONMENTS = ("ide", "devtools")
+OWN_FILES = "/opt/pixelide/files"
 
 
 def _like(pattern: str, wanted: str) -> AfterValidator:
@@ -54,7 +55,9 @@ class LanguageServer(BaseModel, frozen=True, extra="forbid"):
 class Toolchain(BaseModel, frozen=True, extra="forbid"):
     """What a task's own toolchain.toml may say."""
 
-    pins: dict[_Package, _Version] = Field(min_length=1)
+    pins: dict[_Package, _Version] = {}
+    folder: Annotated[str, _like(r"\w[\w.-]*", "the name of a folder beside this file")] | None = None
+    """Beside toolchain.toml. It is mounted at OWN_FILES."""
     pip: dict[_Package, _Version] = {}
     requirements: list[_Requirement] = []
     npm: dict[_NpmPackage, _NpmVersion] = {}
@@ -62,7 +65,9 @@ class Toolchain(BaseModel, frozen=True, extra="forbid"):
     servers: list[LanguageServer] = []
 
     @model_validator(mode="after")
-    def _has_python_for_pip(self) -> Self:
+    def _is_complete(self) -> Self:
+        if not (self.pins or self.folder):
+            raise ValueError("Give 'pins', a 'folder' or both")
         if (self.pip or self.requirements) and "python" not in self.pins:
             raise ValueError("Packages from PyPI need a version of python in 'pins'")
         return self
@@ -112,6 +117,19 @@ def environment(name: str) -> Environment:
         ) from None
     except (OSError, ValueError) as error:
         raise TaskError(f"Cannot read the toolchain {name}: {error}.") from None
+
+
+def own_files(name: str) -> Path | None:
+    """The folder that a task's toolchain brings. A task may not show a sandbox any other of the host's."""
+    if (given := environment(name).folder) is None:
+        return None
+    home = Path(name).parent.resolve()
+    found = (home / given).resolve()
+    if not found.is_dir() or found.parent != home or found.name in ("hidden", "solution"):
+        raise TaskError(
+            f"The 'folder' of {name} must be a folder beside it, and not a link, hidden or solution."
+        )
+    return found
 
 
 @cache

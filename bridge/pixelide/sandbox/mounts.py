@@ -4,7 +4,7 @@ import site
 from pathlib import Path
 
 from pixelide.runtime import conda, extension
-from pixelide.runtime.pins import IDE_ENVIRONMENTS
+from pixelide.runtime.pins import IDE_ENVIRONMENTS, OWN_FILES, own_files
 from pixelide.runtime.places import asset
 from pixelide.sandbox.base import HOME, SiteSpec
 
@@ -36,6 +36,8 @@ def hide_own_packages() -> list[str]:
 def runtime(spec: SiteSpec) -> dict[str, Path]:
     """The toolchain and, if asked for, the IDE with the extension built in, by mount point."""
     folders = {conda.mount_point(name): conda.installed(name) for name in (spec.toolchain, "devtools")}
+    if brought := own_files(spec.toolchain):
+        folders[OWN_FILES] = brought
     if spec.helpers:
         folders[extension.HELPERS] = extension.built() / "python"
     if spec.ide:

@@ -7,6 +7,7 @@ import { askCommand, listCommands, openFiles, runCommand } from "./commands";
 import { documents, isUnsaved, typingIsLiteral } from "./documents";
 import { watchEvents } from "./events";
 import { startLanguage } from "./language";
+import { startLean } from "./lean";
 import { startRunning } from "./running";
 import { useTool, type Tools } from "./tools";
 import { endUses, watchUses } from "./uses";
@@ -17,7 +18,12 @@ declare const PROTOCOL_VERSION: number;
 
 export function activate(context: vscode.ExtensionContext): void {
   const work = watchWork();
-  const tools: Tools = { ...startLanguage(context), ...startRunning(context), ...startViewing(context) };
+  const tools: Tools = {
+    ...startLanguage(context),
+    ...startLean(context),
+    ...startRunning(context),
+    ...startViewing(context),
+  };
   const handlers: Handlers<HostMethods> = {
     documents,
     await_host: (call) => work.finished(call).finally(endUses),

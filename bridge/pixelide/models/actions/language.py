@@ -195,3 +195,17 @@ class QuickFix(IdeAction, frozen=True):
     path: WorkPath
     line: LineNumber = Field(description="The line with the problem.")
     apply: int | None = Field(default=None, ge=1, le=1000, description="The number of a listed fix.")
+
+
+class ShowGoal(IdeAction, frozen=True):
+    """Give what is left to prove at a place in a Lean file, and that line's messages."""
+
+    palette_commands = ("pixelide.goal",)
+
+    type: Literal["goal"] = "goal"
+    path: WorkPath
+    line: LineNumber = Field(description="A line of a proof.")
+    column: LineNumber | None = Field(
+        default=None,
+        description="A tactic's first column gives the goal before it. By default, the line's end.",
+    )

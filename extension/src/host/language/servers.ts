@@ -3,11 +3,8 @@ import * as vscode from "vscode";
 import { helper, OWN_PYTHON } from "../places";
 import { Server, type ServerSpec } from "./server";
 
-/** From images/runtime.toml. */
-declare const TOOLCHAIN_SERVERS: Record<string, ServerSpec[]>;
-
 const servers = [
-  ...(TOOLCHAIN_SERVERS[process.env.PIXELIDE_TOOLCHAIN ?? ""] ?? []),
+  ...(JSON.parse(process.env.PIXELIDE_SERVERS ?? "[]") as ServerSpec[]),
   { languages: ["python"], command: [OWN_PYTHON, "-I", helper("language_server")], watched: "**/*.{py,pyi}" },
 ].map((spec) => new Server(spec));
 
