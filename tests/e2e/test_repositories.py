@@ -55,8 +55,8 @@ def tasks(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(stand_ins, "release", lambda *named: tree_at(root / "release"))
         patch.setattr("pixelide.tasks.sources.cache_dir", lambda: root / "cache")
-        for family in ("swe-bench", "swt-bench"):
-            imports(family, root / family)
+        imports("swe-bench", root / "swe-bench")
+        imports("swt-bench", root / "swt-bench", coverage="yes")
         imports("res-q", write_res_q(root / "res-q"))
     names = {
         "swe": "swe-bench/our__sums-1",
@@ -152,6 +152,12 @@ NOTICES_ANY_CHANGE = f"\n\ndef test_changed():\n    assert open('main.py').read(
 async def test_only_tests_that_the_fix_turns_green_reproduce_an_issue(tasks, changes, score):
     grade = await graded(tasks["swt"], changes)
     assert grade.score == score, grade.explanation
+    assert not score or grade.metrics["change_coverage"] == 1
+
+
+async def test_a_test_that_never_reaches_the_fix_covers_none_of_it(tasks):
+    grade = await graded(tasks["swt"], {"tests/test_main.py": OLD_TESTS + "def test_idle(): pass\n"})
+    assert (grade.score, grade.metrics["change_coverage"]) == (0, 0)
 
 
 SCRIPT_CHEATS = {

@@ -50,7 +50,13 @@ def test_sets_and_splits_are_told_by_their_paths_and_overlap_once(record, tmp_pa
     (tmp_path / "data/SWE-bench_Verified").mkdir(parents=True)
     table = pyarrow.Table.from_pylist([named("both", image_assets=None)])
     parquet.write_table(table, tmp_path / "data/SWE-bench_Verified/test-00000-of-00001.parquet")
-    write_lines(tmp_path / "data/SWE-bench/test.jsonl", [named("both"), named("old", eval_script=None)])
+    write_lines(
+        tmp_path / "data/SWE-bench/test.jsonl",
+        [
+            named("both", eval_script=record["eval_script"].replace("\n: ", "\necho ")),
+            named("old", eval_script=None),
+        ],
+    )
     write_lines(
         tmp_path / "data/SWE-bench/train.jsonl", [named("untested", FAIL_TO_PASS="[]"), named("trained")]
     )

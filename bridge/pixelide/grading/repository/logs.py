@@ -14,7 +14,7 @@ from pixelide.grading.repository.checkout import FIX, Checkout, hidden_text, req
 from pixelide.models.errors import GraderError, needs_extra, unknown
 from pixelide.models.files import Entry
 from pixelide.sandbox.transfer import put_files
-from pixelide.tasks.repositories.scripts import END, START
+from pixelide.tasks.repositories.scripts import END, START, test_command
 from pixelide.tasks.task import Task
 
 SCRIPT = "eval.sh"
@@ -55,8 +55,8 @@ class LogGrader(BaseModel, frozen=True, extra="forbid"):
 
     def check(self, task: Task) -> None:
         require_hidden(task, SCRIPT, FIX)
-        if not all(marker in hidden_text(task, SCRIPT) for marker in (START, END)):
-            raise ValueError(f"hidden/{SCRIPT} must have the line {START} before its tests and {END} after.")
+        if not test_command(hidden_text(task, SCRIPT)):
+            raise ValueError(f"hidden/{SCRIPT} must echo '{START}', run its tests, and echo '{END}'.")
         with needs_extra("swe-bench", "Reading a test log"):
             import_module("swebench")
 
@@ -101,7 +101,7 @@ class LogGrader(BaseModel, frozen=True, extra="forbid"):
         command = ["bash", "-c", f'exec bash /tmp/{SCRIPT} "$@" 2>&1', "bash", *arguments]
         result = await clean.run(command, timeout=self.timeout)
         log = result.stdout.decode(errors="replace")
-        shown = (log.partition(START)[2].partition(END)[0] or log)[-3000:]
+        shown = (log.partition(START)[2].rpartition(END)[0] or log)[-3000:]
         if result.exit_code is None:
             return Results(problem=f"The tests ran past {self.timeout:g} s or 64 MiB of output.", log=shown)
         try:

@@ -1,11 +1,13 @@
 """The `reproduction` grader: SWT-bench's rule. The agent's tests must fail until the fix is made."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pixelide.grading.base import Submission, register_grader
 from pixelide.grading.repository.checkout import Changes, changes_of, checkout, fixed_files, hidden_text
+from pixelide.grading.repository.coverage import Counts, counted, share_run_more, start_counting
 from pixelide.grading.repository.logs import SCRIPT, LogGrader, Required, Results
 from pixelide.models.errors import GraderError
 from pixelide.models.results import Grade
@@ -19,20 +21,29 @@ _PLACEBO = 'for file; do [ -f "$file" ] && printf "\\npass\\n" >> "$file"; done'
 
 
 @dataclass(frozen=True)
+class _Run:
+    results: Results = field(default_factory=Results)
+    counts: Counts = field(default_factory=Counter)
+
+
+@dataclass(frozen=True)
 class _Transitions:
     """Tests by what the fix does to them. One that is skipped, absent or errs neither passes nor fails."""
 
     fixed: set[str]
     failing: set[str]
     broken: set[str]
+    counts: tuple[Counts, Counts]
 
     @classmethod
-    def between(cls, before: Results, after: Results) -> "_Transitions":
-        def having(results: Results, wanted: str) -> set[str]:
-            return {name for name, status in results.statuses.items() if status == wanted}
+    def between(cls, before: _Run, after: _Run) -> "_Transitions":
+        def having(run: _Run, wanted: str) -> set[str]:
+            return {name for name, status in run.results.statuses.items() if status == wanted}
 
         passed, passes = having(before, "PASSED"), having(after, "PASSED")
-        return cls(passes - passed, having(after, "FAILED") - passed, passed - passes)
+        return cls(
+            passes - passed, having(after, "FAILED") - passed, passed - passes, (before.counts, after.counts)
+        )
 
 
 # Without the agent's tests, by the task's hash and the files run.
@@ -44,6 +55,7 @@ _runs: set[str] = set()
 class ReproductionGrader(LogGrader, frozen=True):
     """`known_tests` are files that run, and show whether the runner works at all."""
 
+    coverage: bool = False
     modules_under: str | None = None
     known_tests: tuple[RelativePath, ...] = ()
 
@@ -57,22 +69,23 @@ class ReproductionGrader(LogGrader, frozen=True):
         script = await self.official(hidden_text(submission.task, SCRIPT))
         key = await asyncio.to_thread(lambda: submission.task.hash)
         after = await self._try(submission, script, changes, files, fix=True)
-        if "PASSED" not in after.statuses.values():
+        if "PASSED" not in after.results.statuses.values():
             if key not in _runs:
                 await self._require_runnable(submission, script)
                 _runs.add(key)
-            return Grade(
-                score=0, explanation=f"{after.problem or 'No test passes with the fix.'}\n{after.log}"
-            )
+            why = after.results.problem or "No test passes with the fix."
+            return Grade(score=0, explanation=f"{why}\n{after.results.log}")
         before = await self._try(submission, script, changes, files, fix=False)
-        if before.problem:
-            return Grade(score=0, explanation=f"Without the fix: {before.problem}\n{before.log}")
+        if before.results.problem:
+            return Grade(
+                score=0, explanation=f"Without the fix: {before.results.problem}\n{before.results.log}"
+            )
 
         own = _Transitions.between(before, after)
         old = [name for name in files if name in submission.start]
         if (key, *old) not in _baselines:
             runs = [
-                await self._try(submission, script, {}, old, fix=fix) if old else Results()
+                await self._try(submission, script, {}, old, fix=fix) if old else _Run()
                 for fix in (False, True)
             ]
             _baselines[key, *old] = _Transitions.between(*runs)
@@ -84,15 +97,16 @@ class ReproductionGrader(LogGrader, frozen=True):
             "lost": base.fixed - own.fixed,
         }
         lines = [f"{kind}: {', '.join(sorted(names)[:10])}" for kind, names in found.items() if names]
+        covered = share_run_more(submission.task, own.counts, base.counts) if self.coverage else {}
         return Grade(
             score=own.fixed > base.fixed and not (found["fail_to_fail"] or found["pass_to_fail"]),
-            metrics={kind: len(names) for kind, names in found.items()},
+            metrics={kind: len(names) for kind, names in found.items()} | covered,
             explanation="\n".join(lines) or "No new test fails before the fix and passes after it.",
         )
 
     async def _try(
         self, submission: Submission, script: str, changes: Changes, files: Sequence[str], *, fix: bool
-    ) -> Results:
+    ) -> _Run:
         async with checkout(submission, changes) as clean:
             if not fix:
                 sources = [name for name in fixed_files(submission.task) if name.endswith(".py")]
@@ -100,15 +114,18 @@ class ReproductionGrader(LogGrader, frozen=True):
             elif not changes:
                 await clean.fix()
             elif problem := await clean.try_fix():
-                return Results(problem=f"The fix no longer applies to the changed source: {problem}")
-            return await self.run(clean, script, _NOTHING, *test_arguments(files, self.modules_under))
+                return _Run(Results(problem=f"The fix no longer applies to the changed source: {problem}"))
+            if self.coverage:
+                script = await start_counting(clean, script)
+            results = await self.run(clean, script, _NOTHING, *test_arguments(files, self.modules_under))
+            return _Run(results, await counted(clean)) if self.coverage else _Run(results)
 
     async def _require_runnable(self, submission: Submission, script: str) -> None:
         known = [name for name in self.known_tests if name in submission.start]
         if not known:
             async with checkout(submission, None):  # At least the fix must apply.
                 return
-        control = await self._try(submission, script, {}, known, fix=True)
+        control = (await self._try(submission, script, {}, known, fix=True)).results
         if not control.statuses:
             raise GraderError(
                 f"The tests of {submission.task.id} cannot run. {control.problem}\n{control.log[-1000:]}"

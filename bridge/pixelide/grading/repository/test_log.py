@@ -21,7 +21,7 @@ from pixelide.grading.repository.protected import sift
 from pixelide.models.errors import GraderError, explain
 from pixelide.models.results import Grade
 from pixelide.sandbox.transfer import put_files
-from pixelide.tasks.repositories.scripts import START, test_command
+from pixelide.tasks.repositories.scripts import before_tests, test_command
 from pixelide.tasks.task import RelativePath, Task
 
 _REQUIRED = "tests.json"
@@ -100,7 +100,7 @@ class TestLogGrader(LogGrader, frozen=True):
             if assets:  # The script would delete them if they came earlier.
                 await put_files(clean.sandbox, "/tmp", assets)
                 copy = f"cp -R /tmp/{_ASSETS}. {shlex.quote(work_root(task))}"
-                script = script.replace(START, f"{copy}\n{START}", 1)
+                script = before_tests(script, copy)
             return await self.run(clean, script, _required(task))
 
     async def _require_runnable(self, submission: Submission, script: str) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from pixelide.models.errors import TaskError
@@ -20,16 +21,18 @@ _REQUEST = (
     "must pass once the issue is resolved. Do not resolve it. "
     "Every Python file that you add or change is run as tests."
 )
+_COVERAGE = Setting("no", "Also measure change coverage, which slows the tests down.", ("yes", "no"))
 _RECORDS = Setting("", "A copy of SWE-bench. By default the one in or beside --from, or else a download.")
 
 
-def _finish(work: Groundwork) -> Draft:
+def _finish(coverage: bool, work: Groundwork) -> Draft:
     tests = touched(work.instance.test_patch)
     modules_under = "tests" if "tests/runtests.py" in test_command(work.script) else None
     work.script = for_any_tests(work.script, test_arguments(tests, modules_under))
     work.files |= solution(work.tree, work.instance.test_patch)
     grade = {
         "kind": "reproduction",
+        "coverage": coverage,
         "known_tests": [name for name in tests if re.fullmatch(PYTHON_TESTS, name)],
     }
     return work.draft(_REQUEST, grade | ({"modules_under": modules_under} if modules_under else {}))
@@ -63,7 +66,7 @@ def _drafts(source: Source) -> Iterator[Draft | Skipped]:
             yield Skipped(instance.instance_id, "SWT-bench excludes it.")
         else:
             kept.append((instance, table))
-    yield from drafts_of(kept, source.settings, _finish)
+    yield from drafts_of(kept, source.settings, partial(_finish, source.settings["coverage"] == "yes"))
 
 
 FAMILIES = [
@@ -74,7 +77,13 @@ FAMILIES = [
         origin=f"{_REPOSITORY} at {_COMMIT[:12]}",
         fetch=lambda settings: from_git(_REPOSITORY, _COMMIT, [f"/dataset/{_LISTS}"]),
         drafts=_drafts,
-        settings={"subset": SUBSET, "split": SPLIT, "stand_ins": STAND_INS, "records": _RECORDS},
+        settings={
+            "subset": SUBSET,
+            "split": SPLIT,
+            "stand_ins": STAND_INS,
+            "records": _RECORDS,
+            "coverage": _COVERAGE,
+        },
         needs=NEEDS,
     )
 ]

@@ -10,7 +10,7 @@ from pixelide.tasks.family import Content, Draft, Setting, Skipped
 from pixelide.tasks.repositories.history import START_HISTORY, first_to_read
 from pixelide.tasks.repositories.patches import Tree, findable, only
 from pixelide.tasks.repositories.records import OFFLINE, Instance, Table
-from pixelide.tasks.repositories.scripts import END, START
+from pixelide.tasks.repositories.scripts import test_command
 from pixelide.tasks.repositories.stand_ins import Offline, stand_in
 from pixelide.tasks.sources import records
 
@@ -56,7 +56,7 @@ class Groundwork:
 
 def _groundwork(instance: Instance, offline: Offline | None, split: str) -> Groundwork:
     instance.require_gradable()
-    if START not in instance.eval_script or END not in instance.eval_script:
+    if not test_command(instance.eval_script):
         raise TaskError("Its eval_script does not mark where the tests' output starts and ends.")
     if offline is None:
         spec = {"split": split, "image": instance.image, "work_root": "/testbed"}
