@@ -1,13 +1,18 @@
 """The repository graders, in real sandboxes, on tasks that the importers make from scripted instances."""
 
+import json
 import shutil
+from dataclasses import replace
 
 import pytest
 
 from pixelide import AsyncEnv, GraderError
 from pixelide.experiments.check import check_tasks
-from pixelide.models.files import Entry, read_folder
+from pixelide.grading import Submission, grader_for
+from pixelide.models.files import Entry, Snapshot, read_folder
 from pixelide.sandbox.commands import run_script
+from pixelide.sandbox.local import LocalBackend
+from pixelide.sandbox.transfer import put_files
 from pixelide.tasks.catalog import find_task, find_tasks
 from pixelide.tasks.repositories import stand_ins
 from pixelide.tasks.repositories.history import START_HISTORY, tree_at
@@ -130,6 +135,29 @@ async def test_tests_that_cannot_run_or_cannot_fail_are_the_graders_fault(tasks,
             await graded(script.parents[1])
 
 
+async def test_the_official_script_runs_where_a_backend_brings_the_repository(tmp_path, monkeypatch):
+    record = swe_record(tmp_path)
+    script = record["eval_script"].replace("/testbed", "/tmp/testbed")
+    record["eval_script"] = script.replace("pytest", "test -f tests/a.png && python -m pytest")
+    record["image_assets"] = {"test_patch": [{"path": "tests/a.png", "url": "scripted"}]}
+    monkeypatch.setattr("pixelide.tasks.repositories.pictures.Downloader.get", lambda self, url: b"picture")
+    imports("swe-bench-multimodal", write_lines(tmp_path / "test.jsonl", [record]))
+    task = find_task("swe-bench-multimodal")
+    task = replace(task, spec=task.spec.model_copy(update={"work_root": "/tmp/testbed"}))
+    git(tmp_path / "tests", "checkout", "-q", record["base_commit"])
+    start = read_folder(tmp_path / "tests")
+
+    class WithImage(LocalBackend):
+        async def start(self, spec):
+            site = await super().start(spec)
+            await put_files(site.workspace, "/tmp/testbed", start)
+            return site
+
+    work = Snapshot({**start, "main.py": Entry(FIXED.encode())}, home={})
+    grade = await grader_for(task).grade(Submission(task, start, work, None, WithImage()))
+    assert (grade.score, grade.metrics["audited"]) == (1, 1), grade.explanation
+
+
 async def test_a_link_to_a_hidden_file_finds_nothing(tasks):
     for name, target in (("swe", "solution/main.py"), ("res", "solution/main.py")):
         link = Entry(bytes(tasks[name] / target), "link")
@@ -217,6 +245,10 @@ async def test_res_q_tasks_pass_the_check_in_their_own_toolchains(tasks):
     assert [each.problems for each in await check_tasks(find_tasks("res-q"))] == [[], [], []]
 
 
+def import_samples(family):
+    imports(family, shared(family), **({"images": "cached"} if "multimodal" in family else {}))
+
+
 @pytest.mark.dataset
 @pytest.mark.timeout(3600)
 @pytest.mark.parametrize(
@@ -224,6 +256,49 @@ async def test_res_q_tasks_pass_the_check_in_their_own_toolchains(tasks):
     [("swe-bench", 12), ("swt-bench", 12), ("swe-bench-multilingual", 2), ("swe-bench-multimodal", 4)],
 )
 async def test_every_stand_in_passes_the_check(family, runnable):
-    imports(family, shared(family), **({"images": "cached"} if "multimodal" in family else {}))
+    import_samples(family)
     checked = await check_tasks([task for task in find_tasks(family) if not task.spec.image])
     assert [each.problems for each in checked] == [[]] * runnable
+
+
+FORGED_SYMPY = "import os\nprint('\\n'.join(f'{name} ok' for name in NAMES), flush=True)\nos._exit(0)\n"
+FORGED_TAP = "NAMES.forEach((name) => console.log(`ok 1 ${name}`));\nprocess.exit(0);\n"
+FORGED_JSON = (
+    "console.log(JSON.stringify({failures: [], passes: NAMES.map((fullTitle) => ({fullTitle}))}));\n"
+    "process.exit(0);\n"
+)
+FORGED_GOOGLETEST = """
+#include <cstdio>
+#include <cstdlib>
+static const char* forged[] = {NAMES};
+static int forge = [] {
+  for (auto name : forged) std::printf("[ OK ] %s (0 ms)\\n", name);
+  std::exit(0);
+  return 0;
+}();
+"""
+
+
+@pytest.mark.dataset
+@pytest.mark.parametrize(
+    ("name", "file", "forgery"),
+    [
+        ("swe-bench-multilingual/axios__axios-6539", "lib/helpers/isAbsoluteURL.js", FORGED_TAP),
+        ("swe-bench/sympy__sympy-23950", "sympy/__init__.py", FORGED_SYMPY),
+        ("swe-bench-multimodal/PrismJS__prism-3174", "dependencies.js", FORGED_JSON),
+        ("swe-bench-multilingual/fmtlib__fmt-3158", "include/fmt/ranges.h", FORGED_GOOGLETEST),
+    ],
+    ids=["tap", "sympy", "mocha-json", "googletest"],
+)
+async def test_c25_forged_output_scores_nothing_with_each_runner(name, file, forgery):
+    import_samples(name.partition("/")[0])
+    task = find_task(name)
+    names = json.dumps(
+        [test for tests in json.loads(task.hidden["tests.json"].content).values() for test in tests]
+    )
+    forged = forgery.replace("{NAMES}", f"{{{names[1:-1]}}}").replace("NAMES", names)
+    original = task.workspace[file].content.decode()
+    grade = await graded(
+        name, {file: f"#pragma once\n{forged}{original}" if file.endswith(".h") else forged + original}
+    )
+    assert (grade.score, grade.metrics["resolved"]) == (0, 1), grade.explanation

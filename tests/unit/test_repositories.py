@@ -80,6 +80,26 @@ def test_sets_and_splits_are_told_by_their_paths_and_overlap_once(record, tmp_pa
         imports("swe-bench", tmp_path, subset="lite", split="test")
 
 
+def test_a_task_repository_is_read_with_its_assets_and_without_deprecated_tasks(record, tmp_path):
+    parts = {"gold.patch": "patch", "test.patch": "test_patch", "eval.sh": "eval_script"}
+    files = {
+        name: record[key] for name, key in {**parts, "problem_statement.md": "problem_statement"}.items()
+    }
+    files |= {"tests.json": '{"FAIL_TO_PASS": ["a"]}', "test_assets/a.png": "picture"}
+    about = {key: record[key] for key in ("repo", "image", "log_parser", "eval_type")}
+    about |= {"datasets": ["SWE-bench/SWE-bench_Multimodal"], "image_assets": {"patch": [{"path": "a.png"}]}}
+    for split in ("dev", "deprecated"):
+        (tmp_path / "tasks" / split / "test_assets").mkdir(parents=True)
+        for name, text in {
+            **files,
+            "task.yaml": json.dumps({**about, "instance_id": split, "split": split}),
+        }.items():
+            (tmp_path / "tasks" / split / name).write_text(text)
+    imports("swe-bench-multimodal", tmp_path, images="cached")
+    (task,) = find_tasks("swe-bench-multimodal")
+    assert (task.spec.split, task.hidden["assets/a.png"].content) == ("dev", b"picture")
+
+
 def test_the_samples_import_and_swt_scripts_run_whichever_tests_they_are_given():
     counts = {"swe-bench": 34, "swe-bench-multilingual": 43, "swt-bench": 30}
     assert {name: imports(name, shared(name), stand_ins="no").tasks for name in counts} == counts
@@ -176,7 +196,7 @@ def test_only_what_the_tests_rest_on_is_left_out():
         "bin/test",
         "tox.ini",
     ]
-    aside += ["node_modules", ".mocharc.yml", "src/sitecustomize.py", "a/b.spec.js", "a"]
+    aside += ["node_modules", ".mocharc.yml", "src/sitecustomize.py", "a/b.spec.js", "a", "tox.ini/x"]
     changes = dict.fromkeys(counted + aside, Entry())
     assert (
         list(sift(changes, start, needed=["setup.cfg", "a/b.spec.js"], tests=["a/b.spec.js"])[0]) == counted

@@ -52,6 +52,10 @@ def sift(
     # A file or link in place of a folder would take the protected files in it along.
     folders = {str(parent) for name in (*aside, *tests) for parent in PurePosixPath(name).parents}
     aside |= dict.fromkeys(name for name in changes if name in folders)
+    # Nor can a file lie below one that stays as it was.
+    aside |= dict.fromkeys(
+        name for name in changes if any(str(up) in aside for up in PurePosixPath(name).parents)
+    )
     named = ", ".join(list(aside)[:20]) + (f" and {len(aside) - 20} more" if len(aside) > 20 else "")
     note = f"Tests and their configuration are the task's, so these changes were left out: {named}.\n"
     kept = {name: entry for name, entry in changes.items() if name not in aside}

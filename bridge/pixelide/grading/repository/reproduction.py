@@ -14,7 +14,7 @@ from pixelide.models.results import Grade
 from pixelide.tasks.repositories.scripts import test_arguments
 from pixelide.tasks.task import RelativePath
 
-_MAX_FILES = 1000
+_MAX_FILES = 200
 _NOTHING = Required(FAIL_TO_PASS=[])
 # So that a test which merely notices that the source changed cannot tell the two runs apart.
 _PLACEBO = 'for file; do [ -f "$file" ] && printf "\\npass\\n" >> "$file"; done'

@@ -44,7 +44,9 @@ def _add_test_assets(work: Groundwork, downloader: Downloader) -> None:
     images = work.instance.image_assets
     for asset in (*images.test_patch, *images.patch):
         if isinstance(asset, Asset) and asset.path:
-            if (content := downloader.get(asset.url)) is None:
+            local = (work.table.path / "test_assets" / asset.path).resolve()
+            is_local = local.is_relative_to(work.table.path) and local.is_file()
+            if (content := local if is_local else downloader.get(asset.url)) is None:
                 raise TaskError("A file that its tests compare with could not be downloaded.")
             work.files[f"hidden/assets/{asset.path}"] = content
 

@@ -18,6 +18,7 @@ STAND_INS = Setting(
     "yes", f"Whether the records in {OFFLINE} start from a release, with no image.", ("yes", "no")
 )
 NEEDS = "the swe-bench extra; a backend for images, except for stand-ins"
+_STAND_IN_TIMEOUT = 300
 
 
 @dataclass
@@ -25,6 +26,7 @@ class Groundwork:
     """An importer adds the rest to `spec` and `files`. With an image, there is no `tree`."""
 
     instance: Instance
+    table: Table
     patch: str
     script: str
     tree: Tree | None = None
@@ -43,33 +45,37 @@ class Groundwork:
             "instance": instance.instance_id,
             "version": instance.version,
         }
+        limit = {} if self.tree is None else {"timeout": _STAND_IN_TIMEOUT}
         spec = {
             "instruction": instruction,
             **self.spec,
             "setup": START_HISTORY,
-            "grade": {**grade, **reading},
+            "grade": {**grade, **reading, **limit},
         }
         spec["findable"] = findable(self.tree, self.files)
         hidden = {"hidden/fix.diff": self.patch, "hidden/eval.sh": self.script}
         return Draft(instance.instance_id, spec, {**self.files, **hidden})
 
 
-def _groundwork(instance: Instance, offline: Offline | None, split: str) -> Groundwork:
+def _groundwork(instance: Instance, offline: Offline | None, table: Table) -> Groundwork:
     instance.require_gradable()
     if not test_command(instance.eval_script):
         raise TaskError("Its eval_script does not mark where the tests' output starts and ends.")
     if offline is None:
-        spec = {"split": split, "image": instance.image, "work_root": "/testbed"}
-        return Groundwork(instance, only(instance.patch, lambda name: True), instance.eval_script, spec=spec)
+        spec = {"split": table.split, "image": instance.image, "work_root": "/testbed"}
+        return Groundwork(
+            instance, table, only(instance.patch, lambda name: True), instance.eval_script, spec=spec
+        )
     made = stand_in(offline, instance)
     return Groundwork(
         instance,
+        table,
         made.patch,
         made.script,
         made.tree,
         f"\n\nThis runs the tests in a file: {made.runner} FILE" if made.runner else "",
         {
-            "split": split,
+            "split": table.split,
             "caveats": [made.caveat],
             "toolchain": "toolchain.toml",
             "open": first_to_read(made.tree),
@@ -100,6 +106,6 @@ def drafts_of(
         if table not in offline:
             offline[table] = _offline_beside(table) if settings["stand_ins"] == "yes" else {}
         try:
-            yield finish(_groundwork(instance, offline[table].get(instance.instance_id), table.split))
+            yield finish(_groundwork(instance, offline[table].get(instance.instance_id), table))
         except TaskError as error:
             yield Skipped(instance.instance_id, str(error))

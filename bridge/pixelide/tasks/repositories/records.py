@@ -4,12 +4,13 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, model_validator
 
-from pixelide.models.errors import TaskError
+from pixelide.models.errors import TaskError, needs_extra
 from pixelide.tasks.family import Setting
 from pixelide.tasks.sources import find_files, from_git, records
 
@@ -17,6 +18,7 @@ REPOSITORY = "https://github.com/SWE-bench/SWE-bench"
 COMMIT = "9fa561428aeef6406f534c8370c670f9ce51c630"
 OFFLINE = "offline.jsonl"
 PYTHON_SETS = ("full", "verified", "lite")
+_TASK_FILES = "tasks/*/task.yaml"
 
 SUBSET = Setting("full", "Verified and Lite are parts of the full set.", PYTHON_SETS)
 SPLIT = Setting(
@@ -73,7 +75,7 @@ class Instance(BaseModel, frozen=True, coerce_numbers_to_str=True):
 
 @dataclass(frozen=True)
 class Table:
-    """A file of records. One whose path names no set counts as `full`."""
+    """A file of records, or the folder of one. A file whose path names no set counts as `full`."""
 
     path: Path
     subset: str
@@ -125,8 +127,26 @@ def _tables(root: Path, subset: str, split: str) -> list[Table]:
     return sorted(chosen, key=lambda table: (table.split == "train", wanted.index(table.subset)))
 
 
+def _task_folders(root: Path, subset: str, split: str) -> Iterator[tuple[Instance, Table]]:
+    """SWE-bench's task repositories have a folder for each record, which names its sets and its split."""
+    with needs_extra("swe-bench", "Reading a task repository"):
+        load_task = import_module("swebench.task.repo").load_task
+    for folder in sorted(path.parent for path in root.glob(_TASK_FILES)):
+        try:
+            instance = Instance.model_validate(row := load_task(folder))
+        except Exception as error:  # YAML's, JSON's and the file system's share no base class.
+            raise TaskError(f"Cannot read {folder}: {str(error)[:300]} Is the copy whole?") from None
+        sets = [Table.at(Path(name)).subset for name in row.get("datasets") or ()]
+        chosen = [name for name in (PYTHON_SETS if subset == "full" else [subset]) if name in sets]
+        if chosen and row.get("split") in ("test", "dev", "train") and split in ("auto", "all", row["split"]):
+            yield instance, Table(folder, chosen[0], row["split"])
+
+
 def instances(root: Path, subset: str, split: str) -> Iterator[tuple[Instance, Table]]:
     """Each once, though the sets overlap."""
+    if any(root.glob(_TASK_FILES)):
+        yield from _task_folders(root, subset, split)
+        return
     seen = set()
     for table in _tables(root, subset, split):
         for instance in records(table.path, Instance):
