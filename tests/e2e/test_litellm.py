@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from pixelide import AgentSettings, prompting
-from pixelide.agents.providers.litellm import LiteLLM
+from pixelide.calling.litellm import LiteLLM
 from pixelide.models.errors import ProviderError, UsageError
 from pixelide.models.results import to_png
 from tests.chat_provider import ChatProvider, Said, call, images_of, text_of

@@ -2,8 +2,8 @@ import pytest
 
 from pixelide import AgentSettings, Usage, UsageError
 from pixelide.agents import agent_for
-from pixelide.agents.credentials import api_key
 from pixelide.agents.prices import priced
+from pixelide.calling.credentials import api_key
 
 USED = Usage(
     input_tokens=1_000_000, cache_read_tokens=600_000, cache_write_tokens=100_000, output_tokens=1000

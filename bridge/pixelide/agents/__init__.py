@@ -20,13 +20,13 @@ _SCRIPTED: dict[str, Callable[[Task, Options], Player]] = {
 }
 # These need the extra of the same name, so each is imported when it is asked for.
 _PROVIDERS = {
-    "anthropic": "providers.anthropic:Anthropic",
-    "openai": "providers.openai:OpenAI",
-    "litellm": "providers.litellm:LiteLLM",
+    "anthropic": "agents.providers.anthropic:Anthropic",
+    "openai": "agents.providers.openai:OpenAI",
+    "litellm": "calling.litellm:LiteLLM",
 }
 _CONTROLS = {
-    "mini-swe-agent": "controls.mini:MiniSweAgent",
-    "openhands": "controls.openhands:OpenHands",
+    "mini-swe-agent": "agents.controls.mini:MiniSweAgent",
+    "openhands": "agents.controls.openhands:OpenHands",
 }
 _FIRST_GPT_WITH_COMPUTER = (5, 4)
 NAMES = (*_SCRIPTED, *_PROVIDERS, *_CONTROLS)
@@ -63,6 +63,6 @@ def make_player(settings: AgentSettings, task: Task, options: Options) -> Player
     if name not in NAMES:
         raise UsageError(f"{unknown('agent', name, NAMES)} Or give package.module:Name.")
     with needs_extra(name, f"The {name} agent"):
-        kind = resolve_name(f"{__name__}.{(_PROVIDERS | _CONTROLS)[name]}")
+        kind = resolve_name(f"pixelide.{(_PROVIDERS | _CONTROLS)[name]}")
     player: Player = ModelAgent(brief, kind) if name in _PROVIDERS else kind(brief)
     return player

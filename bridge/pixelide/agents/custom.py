@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from pixelide.agents.base import Meter
-from pixelide.agents.credentials import without_secrets
 from pixelide.agents.prices import priced
+from pixelide.calling.credentials import without_secrets
 from pixelide.models.actions import Turn
 from pixelide.models.agents import Brief, Decision
 from pixelide.models.errors import AgentError, ProviderError, UsageError

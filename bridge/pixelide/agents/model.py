@@ -6,7 +6,7 @@ from typing import Protocol
 
 from pixelide.agents.base import Meter
 from pixelide.agents.prices import charged
-from pixelide.agents.retries import with_retries
+from pixelide.calling.retries import with_retries
 from pixelide.models.agents import AgentSettings, Brief, Decision
 from pixelide.models.errors import UsageError
 from pixelide.models.results import Observation

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pixelide.agents import labels_of, make_player
 from pixelide.agents.base import Meter, play
-from pixelide.agents.credentials import without_secrets
+from pixelide.calling.credentials import without_secrets
 from pixelide.env.core import AsyncEnv
 from pixelide.experiments.conditions import Setup
 from pixelide.experiments.plan import Failure, Slot

@@ -14,8 +14,8 @@ from typing import Any, ClassVar
 
 from pixelide.agents.base import Meter
 from pixelide.agents.prices import charged
-from pixelide.agents.providers.litellm import LiteLLM, quiet_litellm
-from pixelide.agents.retries import with_retries
+from pixelide.calling.litellm import LiteLLM, quiet_litellm
+from pixelide.calling.retries import with_retries
 from pixelide.dialects import mistake
 from pixelide.models.actions import MAX_ANSWER
 from pixelide.models.agents import AgentSettings, Brief, Decision

@@ -7,7 +7,7 @@ from queue import SimpleQueue
 
 from pixelide.agents.controls import mini_loop
 from pixelide.agents.controls.control import Control
-from pixelide.agents.credentials import without_secrets
+from pixelide.calling.credentials import without_secrets
 from pixelide.models.agents import Brief
 from pixelide.models.errors import ChannelError
 from pixelide.prompting.history import Message

@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 from unittest.mock import patch
 
-from pixelide.agents.providers.litellm import quiet_litellm
+from pixelide.calling.litellm import quiet_litellm
 from pixelide.models.agents import AgentSettings
 from pixelide.prompting.history import Message
 

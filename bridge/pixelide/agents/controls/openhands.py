@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from pixelide.agents.controls.control import Control
-from pixelide.agents.providers.litellm import route
+from pixelide.calling.litellm import route
 from pixelide.models.agents import Brief
 from pixelide.models.errors import ChannelError
 from pixelide.prompting.history import Message

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from pixelide.agents.credentials import api_key
+from pixelide.calling.credentials import api_key
 from pixelide.models.agents import AgentSettings
 from pixelide.models.errors import UsageError
 

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import tenacity
 
-from pixelide.agents.credentials import without_secrets
+from pixelide.calling.credentials import without_secrets
 from pixelide.models.agents import AgentSettings
 from pixelide.models.errors import ProviderError, UsageError
 

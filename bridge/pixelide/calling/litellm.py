@@ -3,11 +3,11 @@
 import os
 from functools import cache
 from types import ModuleType
+from typing import Any
 
-from pixelide.agents.credentials import api_key, without_secrets
+from pixelide.calling.credentials import api_key, without_secrets
 from pixelide.models.agents import AgentSettings
 from pixelide.models.errors import UsageError, quoted
-from pixelide.prompting.history import Message
 
 _TABLES = ("MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS", "AUTOROUTER_PRESETS", "BLOG_POSTS", "POLICY_TEMPLATES")
 # These sign in with the machine's own login, whatever key they are given.
@@ -33,7 +33,7 @@ def quiet_litellm() -> ModuleType:
     return litellm
 
 
-def route(settings: AgentSettings) -> Message:
+def route(settings: AgentSettings) -> dict[str, Any]:
     """The arguments of LiteLLM's calls that say where they go, and with which key."""
     litellm, model = quiet_litellm(), settings.model or ""
     prefix, slash, _ = model.partition("/")
@@ -70,7 +70,7 @@ class LiteLLM:
         self._settings = settings
         self._fixed = route(settings) | {"timeout": settings.timeout, "num_retries": 0, "max_retries": 0}
 
-    async def send(self, request: Message) -> Message:
+    async def send(self, request: dict[str, Any]) -> dict[str, Any]:
         litellm = quiet_litellm()
         try:
             response = await litellm.acompletion(**request | self._fixed)
@@ -80,7 +80,7 @@ class LiteLLM:
                 f"{self._settings.model} does not take these settings ({said}). Leave them out. "
                 "For a model without function calls, use the json dialect."
             ) from None
-        reply: Message = response.model_dump(mode="json", exclude_none=True, warnings=False)
+        reply: dict[str, Any] = response.model_dump(mode="json", exclude_none=True, warnings=False)
         return reply
 
     async def close(self) -> None:

@@ -1,0 +1,1 @@
+"""Calling models, for agents and for judges."""
