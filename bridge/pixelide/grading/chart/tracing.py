@@ -1,0 +1,85 @@
+"""What a script draws, found by running it alone in a sandbox."""
+
+import asyncio
+import secrets
+from contextlib import suppress
+from hashlib import sha256
+from typing import Annotated
+
+from pydantic import Base64Bytes, BaseModel, Field, ValidationError
+
+from pixelide.grading.base import Submission, python_script
+from pixelide.models.errors import GraderError
+from pixelide.runtime import conda
+from pixelide.runtime.places import cache_dir, write_whole
+from pixelide.sandbox.base import WORK_ROOT
+from pixelide.sandbox.commands import run
+
+_MOST = 100_000
+_STARTED = b"started\n"
+_REFERENCE_TIMEOUT = 600
+
+
+class Drawing(BaseModel, frozen=True):
+    texts: list[str] = Field(max_length=_MOST)
+    layout: list[tuple[int, int, int, int, int, int]] = Field(max_length=_MOST)
+    axes: int = Field(ge=0, le=_MOST)
+    types: list[str] = Field(max_length=_MOST)
+    colours: list[tuple[str, Annotated[str, Field(pattern=r"^(#[0-9a-f]{6}|[^#].*)$")]]] = Field(
+        max_length=_MOST
+    )
+    """Each with the function that drew it."""
+    blank: bool
+    picture: Base64Bytes | None = None
+    rasters: Base64Bytes | None = None
+    """A picture of the figure's images and meshes alone, if they are large."""
+
+
+class NotDrawn(Exception):
+    """The script's own fault."""
+
+
+async def trace(
+    submission: Submission, name: str, script: bytes, timeout: float, *, picture: bool
+) -> Drawing:
+    mark = f"{secrets.token_hex(16)}\n".encode()
+    # Isolated mode would ignore the hash seed. The work root is empty, so there is nothing to isolate from.
+    argv = [word for word in python_script("trace_chart.py") if word != "-I"]
+    async with submission.fresh_sandbox({}) as sandbox:
+        done = await run(
+            sandbox,
+            [*argv, name, "picture" if picture else "none"],
+            timeout=timeout,
+            cwd=WORK_ROOT,
+            env={"PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1"},
+            stdin=mark + script,
+        )
+    if not done.stdout.startswith(_STARTED):
+        raise GraderError(
+            f"Cannot trace charts for {submission.task.id}: {done.stderr[-500:] or 'timed out.'} "
+            "Its toolchain needs matplotlib 3.8 or later, as `plotting` and `charts` have."
+        )
+    if done.exit_code is None:
+        raise NotDrawn(f"{name} ran past {timeout:g} s, or drew too much to report.")
+    if done.exit_code == 0 and done.stdout.startswith(_STARTED + mark):
+        with suppress(ValidationError):
+            return await asyncio.to_thread(Drawing.model_validate_json, done.stdout[len(_STARTED + mark) :])
+    raise NotDrawn(f"{name} did not finish a figure.\n{done.stderr[-1000:]}".strip())
+
+
+async def trace_reference(submission: Submission, name: str, script: bytes) -> Drawing:
+    """Kept on disk under the content of all that decides it."""
+    tools = [conda.folder(submission.task.toolchain).name, python_script("trace_chart.py")]
+    path = cache_dir() / "chart-traces" / f"{sha256(ascii([tools, script]).encode()).hexdigest()}.json"
+    with suppress(OSError, ValidationError):
+        return Drawing.model_validate_json(path.read_bytes())
+    try:
+        drawing = await trace(submission, name, script, _REFERENCE_TIMEOUT, picture=False)
+        if drawing.blank:
+            raise NotDrawn("It draws nothing.")
+    except NotDrawn as error:
+        raise GraderError(f"Fix the reference script of {submission.task.id}. {error}") from None
+    with suppress(OSError):  # A read-only cache only costs time.
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(path, drawing.model_dump_json().encode())
+    return drawing

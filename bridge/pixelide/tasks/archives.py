@@ -1,0 +1,38 @@
+"""Sources that are published as archives."""
+
+import shutil
+import tarfile
+import zipfile
+import zlib
+from hashlib import sha256
+from pathlib import Path
+
+from pixelide.models.errors import TaskError
+from pixelide.runtime.places import building, cache_dir
+
+
+def unpacked(archive: Path) -> Path:
+    """A folder in the cache with the files of a zip or tar archive. Links are left out."""
+    status = archive.stat()
+    key = sha256(ascii([archive.resolve(), status.st_size, status.st_mtime_ns]).encode()).hexdigest()
+    folder = cache_dir() / "sources" / f"unpacked-{key[:16]}"
+    if not folder.is_dir():
+        with building(folder) as draft:
+            try:
+                (_unzip if archive.suffix.lower() == ".zip" else _untar)(archive, draft)
+            except (OSError, EOFError, zipfile.BadZipFile, tarfile.TarError, zlib.error) as error:
+                raise TaskError(
+                    f"Cannot unpack {archive}: {error}. Free space in {cache_dir()}, or get it again."
+                ) from None
+            shutil.rmtree(draft / "__MACOSX", ignore_errors=True)
+    return folder
+
+
+def _unzip(archive: Path, folder: Path) -> None:
+    with zipfile.ZipFile(archive) as opened:
+        opened.extractall(folder)  # It makes no links, and keeps every name inside the folder.
+
+
+def _untar(archive: Path, folder: Path) -> None:
+    with tarfile.open(archive) as opened:
+        opened.extractall(folder, (member for member in opened if member.isfile()), filter="data")
