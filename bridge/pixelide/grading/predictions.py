@@ -1,0 +1,76 @@
+"""The `predictions` grader: a table of predictions against hidden/answers.csv. None of the work is run."""
+
+import json
+from typing import Literal
+
+from pydantic import BaseModel
+
+from pixelide.grading.base import Submission, Timeout, python_script, register_grader
+from pixelide.models.errors import GraderError
+from pixelide.models.files import Entry
+from pixelide.models.results import Grade
+from pixelide.sandbox.base import WORK_ROOT
+from pixelide.sandbox.commands import run
+from pixelide.tasks.task import RelativePath, Task
+
+_ANSWERS = "answers.csv"
+_STARTED = b"started\n"
+_LEAST_ROOM = 2**20
+_ROOM = 50
+
+Metric = Literal[
+    "accuracy", "f1", "f1-macro", "f1-micro", "top-3", "jaccard", "kappa", "kappa-by-value",
+    "roc-auc", "gini", "log-loss", "pearson", "spearman",
+    "rmse", "rmsle", "mse", "mae", "median-ae", "r2", "smape", "smape-percent",
+]  # fmt: skip
+
+
+@register_grader("predictions")
+class PredictionsGrader(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
+    file: RelativePath = "submission.csv"
+    metric: Metric
+    columns: list[str] = []
+    aliases: dict[str, str] = {}
+    order_by: list[str] = []
+    baseline: float
+    best: float
+    timeout: Timeout = 300
+
+    def check(self, task: Task) -> None:
+        if _ANSWERS not in task.hidden:
+            raise ValueError(f"The task needs hidden/{_ANSWERS}, with the true values.")
+        if self.baseline == self.best:
+            raise ValueError("Its baseline and best are equal. Give the values that are to score 0 and 1.")
+
+    async def grade(self, submission: Submission) -> Grade:
+        given, answers = submission.snapshot.work.get(self.file), submission.task.hidden[_ANSWERS]
+        if given is None or given.kind != "file":
+            return self._refused("It is missing, or no plain file.")
+        if len(given.content) > max(_LEAST_ROOM, _ROOM * len(answers.content)):
+            return self._refused(f"It is over {_ROOM} times as large as the answers.")
+        files = {"predictions.csv": Entry(given.content), _ANSWERS: answers}
+        argv = [*python_script("score_predictions.py"), self.model_dump_json()]
+        async with submission.fresh_sandbox(files) as sandbox:
+            done = await run(sandbox, argv, timeout=self.timeout, cwd=WORK_ROOT)
+        if done.exit_code is None and done.stdout.startswith(_STARTED):
+            return self._refused(f"Scoring it ran past {self.timeout:g} s.")
+        if done.exit_code != 0:
+            raise GraderError(
+                f"The scorer of {submission.task.id} failed: {done.stderr[-500:] or 'timed out.'} Check "
+                f"hidden/{_ANSWERS}, and that the toolchain has pandas and scikit-learn, as `data` does."
+            )
+        report = json.loads(done.stdout.removeprefix(_STARTED))
+        if "fault" in report:
+            return self._refused(report["fault"])
+        value = report["value"]
+        gap = max(0, (value - self.baseline) / (self.best - self.baseline))
+        return Grade(
+            score=min(1, gap),
+            metrics={"completed": 1, "gap": gap, self.metric: value},
+            explanation=f"{self.metric} is {value:g} (baseline {self.baseline:g}, best {self.best:g}).",
+        )
+
+    def _refused(self, why: str) -> Grade:
+        return Grade(
+            score=0, metrics={"completed": 0, "gap": 0}, explanation=f"{self.file} has no score. {why}"
+        )
