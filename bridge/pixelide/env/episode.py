@@ -182,7 +182,7 @@ class Episode:
 
     async def grade(self) -> Grade:
         try:
-            snapshot = await take_snapshot(self.workspace)
+            snapshot = await take_snapshot(self.workspace, getattr(self._grader, "reads", None))
         except TooLarge as error:
             return Grade(score=0, explanation=f"The work cannot be graded: {error}")
         grade = await self._grader.grade(

@@ -47,6 +47,8 @@ class Submission:
 
 
 class Grader(Protocol):
+    """One that has `reads`, a list of paths, is given a snapshot of those alone."""
+
     def check(self, task: Task) -> None:
         """Raise ValueError, with the remedy, if the task lacks something that grading will need."""
 

@@ -4,6 +4,7 @@ import asyncio
 import os
 import tarfile
 import time
+from collections.abc import Sequence
 from io import BytesIO
 
 from pixelide.models.errors import Error, SandboxError
@@ -32,10 +33,10 @@ async def put_files(sandbox: Sandbox, root: str, files: Files) -> None:
         raise SandboxError(f"Could not write files to {root}: {result.stderr or 'timed out'}")
 
 
-async def get_files(sandbox: Sandbox, root: str) -> Files:
+async def get_files(sandbox: Sandbox, root: str, names: Sequence[str] = (".",)) -> Files:
     """Files, folders and links. Sockets, pipes and whatever its owner made unreadable are left out."""
-    script = 'cd "$0" || exec tar -c -T /dev/null; exec tar -c --hard-dereference --ignore-failed-read .'
-    result = await run(sandbox, ["sh", "-c", script, root], timeout=_TIMEOUT, max_stdout=MAX_BYTES)
+    script = 'cd "$0" || set --; exec tar -c --hard-dereference --ignore-failed-read -T /dev/null -- "$@"'
+    result = await run(sandbox, ["sh", "-c", script, root, *names], timeout=_TIMEOUT, max_stdout=MAX_BYTES)
     if len(result.stdout) > MAX_BYTES:
         raise TooLarge(root)
     # Status 1 says only that a file changed while it was read.
@@ -44,7 +45,10 @@ async def get_files(sandbox: Sandbox, root: str) -> Files:
     return await asyncio.to_thread(_unpack, result.stdout, root)
 
 
-async def take_snapshot(sandbox: Sandbox) -> Snapshot:
+async def take_snapshot(sandbox: Sandbox, only: Sequence[str] | None = None) -> Snapshot:
+    """With `only`, just those paths of the work root."""
+    if only is not None:
+        return Snapshot(await get_files(sandbox, WORK_ROOT, only), None)
     work = await get_files(sandbox, WORK_ROOT)
     try:
         return Snapshot(work, await get_files(sandbox, HOME))

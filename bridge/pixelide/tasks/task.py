@@ -235,9 +235,7 @@ class Task:
             digest.update(environment(self.toolchain).model_dump_json(exclude_defaults=True).encode())
         folders = self._extension_folders()
         for files in [*parts, *map(self._stored, folders)]:
-            listing = [
-                (name, e.kind, e.mode, sha256(e.content).hexdigest()) for name, e in sorted(files.items())
-            ]
+            listing = [(name, e.kind, e.mode, e.digest) for name, e in sorted(files.items())]
             digest.update(ascii(listing).encode())
         packed = [self.folder / name for name in self.spec.extensions if name not in folders]
         for package in read_packages(packed).values():
