@@ -7,6 +7,7 @@ import { showBesideCode } from "./layout";
 import { Pane } from "./pane";
 import { kindOf, type Opened, openPreview } from "./preview";
 import { addressOf } from "./server";
+import { provideViewers } from "./viewer";
 
 const SCRIPT_SECONDS = 120;
 const REFERENCE_IMAGE = process.env.PIXELIDE_REFERENCE_IMAGE;
@@ -38,6 +39,7 @@ export function startViewing(context: vscode.ExtensionContext) {
   context.subscriptions.push(
     registerCommand("pixelide.preview", previewCommand),
     registerCommand("pixelide.referenceImage", openReferenceImage),
+    ...provideViewers(),
     { dispose: () => Pane.release() },
   );
   if (REFERENCE_IMAGE) void executeCommand("setContext", "pixelide.hasReferenceImage", true);

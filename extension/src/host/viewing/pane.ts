@@ -6,7 +6,7 @@ import { during } from "../work";
 import { Inputs } from "./inputs";
 
 /** A save is several writes. */
-const QUIET_MS = 40;
+export const QUIET_MS = 40;
 
 let open: Pane | undefined;
 

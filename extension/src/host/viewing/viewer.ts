@@ -1,0 +1,82 @@
+/** Read-only editors for PDFs, workbooks and CSV files. Nothing runs until one is opened. */
+import { execFile } from "node:child_process";
+import { setTimeout as sleep } from "node:timers/promises";
+import * as vscode from "vscode";
+import { helper, OWN_PYTHON } from "../places";
+import { whileServing } from "../work";
+import { type Excerpt, pageOf, type Place } from "./excerpt";
+import { Inputs } from "./inputs";
+import { QUIET_MS } from "./pane";
+
+const TABLE = "pixelide.table";
+const SECONDS = 60;
+
+/** The excerpt, or why there is none. */
+function read(file: string, place: Place, signal: AbortSignal): Promise<Excerpt | string> {
+  return new Promise((resolve) => {
+    const child = execFile(
+      OWN_PYTHON,
+      ["-I", "-X", "utf8", helper("viewing/documents.py")],
+      { signal, timeout: SECONDS * 1000, killSignal: "SIGKILL", maxBuffer: 64 << 20 },
+      (error, stdout, stderr) => {
+        if (error) resolve(stderr.trim() || "This part is too large to show. Read the file with a program.");
+        else resolve(JSON.parse(stdout) as Excerpt);
+      },
+    );
+    child.stdin?.on("error", () => undefined).end(JSON.stringify({ ...place, file }));
+  });
+}
+
+function view({ uri }: vscode.CustomDocument, panel: vscode.WebviewPanel): Promise<void> {
+  let place: Place = { tab: 0, first: 0 };
+  let reading: AbortController | undefined;
+  let stale = false;
+
+  const draw = async (delay: number) => {
+    reading?.abort();
+    const { signal } = (reading = new AbortController());
+    await sleep(delay);
+    if (signal.aborted) return;
+    const excerpt = await read(uri.fsPath, place, signal);
+    if (!signal.aborted) panel.webview.html = pageOf(excerpt, place);
+  };
+  const show = (delay = 0) => whileServing("a document to be read", draw(delay));
+  const invalidate = () => {
+    stale = !panel.visible;
+    if (!stale) void show(QUIET_MS);
+  };
+
+  const inputs = new Inputs(invalidate);
+  inputs.add(uri.fsPath);
+  panel.onDidChangeViewState(() => stale && invalidate());
+  panel.onDidDispose(() => {
+    inputs.dispose();
+    reading?.abort();
+  });
+  panel.webview.options = { enableScripts: true, localResourceRoots: [] };
+  panel.webview.onDidReceiveMessage((move: Partial<Place>) => {
+    place = { ...place, ...move };
+    void show();
+  });
+  return show();
+}
+
+async function openAsTable(clicked?: unknown): Promise<void> {
+  const file = clicked instanceof vscode.Uri ? clicked : vscode.window.activeTextEditor?.document.uri;
+  if (!file) throw new Error("Open a CSV or TSV file to see it as a table.");
+  await vscode.commands.executeCommand("vscode.openWith", file, TABLE);
+}
+
+export function provideViewers(): vscode.Disposable[] {
+  const provider: vscode.CustomReadonlyEditorProvider = {
+    openCustomDocument: (uri) => ({ uri, dispose: () => undefined }),
+    resolveCustomEditor: view,
+  };
+  const options = { webviewOptions: { retainContextWhenHidden: true, enableFindWidget: true } };
+  return [
+    vscode.commands.registerCommand("pixelide.openAsTable", openAsTable),
+    ...["pixelide.document", TABLE].map((id) =>
+      vscode.window.registerCustomEditorProvider(id, provider, options),
+    ),
+  ];
+}
