@@ -3,10 +3,17 @@
 import gzip
 import json
 import re
+import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatch
+from hashlib import file_digest
+from http.client import HTTPException
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any, TypeVar
+from urllib.request import urlopen
+from zipfile import ZipFile
 
 from pydantic import BaseModel, ValidationError
 
@@ -47,6 +54,24 @@ def from_git(url: str, commit: str, patterns: Sequence[str] = ("/*",)) -> Path:
                 git = ["env", "GIT_TERMINAL_PROMPT=0", "git", *arguments]
                 if (done := subprocess.run(git, cwd=draft, capture_output=True, text=True)).returncode:
                     raise TaskError(f"Could not get {url} at {commit}: {done.stderr[-300:]} {_OFFLINE}")
+    return folder
+
+
+def from_zip(url: str, sha256: str, pattern: str = "*") -> Path:
+    """The files that match `pattern` in a zip archive, which its checksum pins."""
+    folder = cache_dir() / "sources" / re.sub(r"\W+", "-", f"{sha256[:12]} {pattern}")
+    if not folder.is_dir():
+        with building(folder) as draft, TemporaryFile(dir=draft) as download:
+            try:
+                with urlopen(url, timeout=60) as response:
+                    shutil.copyfileobj(response, download)
+            except (OSError, HTTPException) as error:
+                raise TaskError(f"Could not download {url}: {error}. {_OFFLINE}") from error
+            download.seek(0)
+            if file_digest(download, "sha256").hexdigest() != sha256:
+                raise TaskError(f"{url} is cut short, or is no longer the pinned file. {_OFFLINE}")
+            with ZipFile(download) as archive:
+                archive.extractall(draft, [name for name in archive.namelist() if fnmatch(name, pattern)])
     return folder
 
 

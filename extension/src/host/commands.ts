@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import { shortened } from "../dispatch";
 import type { AskCommand, Command, RunCommand } from "../protocol";
+import { isDatabase } from "./running/sqlCommands";
 import { showBesideCode } from "./viewing/layout";
 
 interface PaletteEntry {
@@ -37,7 +38,10 @@ export async function askCommand({ command, arguments: rest, seconds }: AskComma
 }
 
 export async function openFiles(paths: string[], beside: string | null): Promise<null> {
-  for (const path of paths.length > 1 ? [...paths, ...paths.slice(0, 1)] : paths) {
+  // A query is written with the schema in sight.
+  beside ??= paths.slice(1).find((path) => isDatabase(vscode.Uri.file(path))) ?? null;
+  const tabs = paths.filter((path, index) => !index || path !== beside);
+  for (const path of tabs.length > 1 ? [...tabs, ...tabs.slice(0, 1)] : tabs) {
     await vscode.commands.executeCommand("vscode.open", vscode.Uri.file(path), { preview: false });
   }
   if (beside) await showBesideCode(vscode.Uri.file(beside));

@@ -57,7 +57,7 @@ function queryInEditor(): string {
   return (document.getText(selection) || (document.languageId === "sql" ? document.getText() : "")).trim();
 }
 
-function isDatabase(uri?: vscode.Uri): uri is vscode.Uri {
+export function isDatabase(uri?: vscode.Uri): uri is vscode.Uri {
   return uri?.scheme === "file" && SUFFIXES.some((suffix) => uri.path.endsWith(`.${suffix}`));
 }
 
