@@ -6,6 +6,7 @@ import pytest
 from pixelide.experiments.experiment import Experiment
 from pixelide.experiments.file import READY
 from pixelide.models.options import Options
+from pixelide.tasks.catalog import find_tasks
 from tests.runs import assert_refused, run, write_tasks
 
 __all__ = ["run"]
@@ -104,7 +105,7 @@ def test_wrong_flags_are_refused_with_their_cause(run, arguments, named):
 @pytest.mark.parametrize("name", ["ladder", "leave-one-tool-out"])
 def test_a_ready_file_dry_runs_and_writes_nothing(tmp_path, run, name):
     result = run(name, "--agent", "reference", "--dry-run", "--json")
-    assert result.data["tasks"] >= 164
+    assert result.data["tasks"] == len(find_tasks("lite"))
     assert all(each["to_play"] == result.data["tasks"] for each in result.data["conditions"])
     assert list(tmp_path.iterdir()) == []
 

@@ -35,7 +35,9 @@ def _described(name: str) -> _Family:
 
     found = find_tasks(name) if is_ready(name) else []
     tasks = sum(not task.unavailable for task in found)
-    images = f"their images for {len(found) - tasks:,} imported tasks" if tasks < len(found) else ""
+    lacking = [
+        f"{len(found) - tasks:,} more are imported, but {t.unavailable}" for t in found if t.unavailable
+    ]
     if not (family := families().get(name)):
         return _Family(family=name, tasks=tasks, licence="MIT")
     command = f"pixelide tasks import {name}" + ("" if family.fetch else " --from PATH")
@@ -43,7 +45,7 @@ def _described(name: str) -> _Family:
         family=name,
         tasks=tasks,
         licence=family.licence,
-        needs="; ".join(filter(None, ["" if found else command, images, family.needs])),
+        needs="; ".join(filter(None, ["" if found else command, *(lacking[:1] or [family.needs])])),
         settings={
             key: f"{setting.help} {' | '.join(setting.choices)} (default: {setting.default or 'none'})"
             for key, setting in family.settings.items()
@@ -70,7 +72,7 @@ def list_tasks(
     width, lines = max(len(each.family) for each in found), []
     for each in found:
         state = f"{each.tasks:,} ready" if each.tasks else "missing"
-        lines.append(f"{each.family:{width}}  {state:>11}  {each.needs and 'needs: ' + each.needs}".rstrip())
+        lines.append(f"{each.family:{width}}  {state:>11}  {each.needs}".rstrip())
         lines += [f"{'':{width + 15}}--set {name}=  {about}" for name, about in each.settings.items()]
     report(RootModel[list[_Family]](found), lines, as_json=as_json)
 

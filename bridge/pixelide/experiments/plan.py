@@ -16,15 +16,14 @@ class PlannedTask(BaseModel, frozen=True):
     hash: str
     family: str
     category: str | None = None
+    hint: str = ""
     caveats: list[str] = []
     """How it differs from the benchmark's own task."""
 
     @classmethod
     def of(cls, task: Task) -> Self:
-        spec = task.spec
-        return cls(
-            id=task.id, hash=task.hash, family=task.family, category=spec.category, caveats=spec.caveats
-        )
+        told = task.spec.model_dump(include={"category", "hint", "caveats"})
+        return cls(id=task.id, hash=task.hash, family=task.family, **told)
 
 
 class Condition(BaseModel, frozen=True):

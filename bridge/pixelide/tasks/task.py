@@ -30,6 +30,7 @@ from pixelide.tasks.template import Variant
 # For a template that is reset with no seed. No split uses these.
 UNSEEN_SEEDS = (2_000_000, 2**31)
 
+_GRADED_AGAINST_THE_SOLUTION = ("behaviour",)
 _JSON_OBJECT = TypeAdapter(dict[str, Any])
 
 
@@ -72,6 +73,7 @@ class TaskFile(BaseModel, frozen=True, extra="forbid"):
     hint: str = Field(default="", max_length=100_000)
     generator: RelativePath | None = None
     findable: list[str] = Field(default=[], max_length=100)
+    needs: str = Field(default="", max_length=2000)
     image: str | None = None
     work_root: str | None = None
     toolchain: str = "python"
@@ -155,6 +157,8 @@ class Task:
     @property
     def unavailable(self) -> str:
         """Why it cannot be played, if so."""
+        if self.spec.needs:
+            return f"{self.id} cannot be played. {self.spec.needs}"
         if self.spec.image or self.spec.work_root:
             return f"{self.id} needs the image {self.spec.image}, which the local backend cannot start."
         return ""
@@ -224,13 +228,15 @@ class Task:
 
     @cached_property
     def hash(self) -> str:
-        """Covers all that decides an episode and its grade but the seed, so not the solution."""
+        """Covers all that decides an episode and its grade but the seed. The solution seldom does."""
         if self.spec.generator:
             texts = [_read_text(self.folder / name) for name in ("task.toml", self.spec.generator)]
             digest, parts = sha256(ascii(texts).encode()), [self._stored("workspace"), self._stored("hidden")]
         else:
             digest = sha256(self.spec.model_dump_json(exclude_defaults=True).encode())
             parts = [self.workspace, self.hidden]
+        if str(self.spec.grade.get("kind")).lower() in _GRADED_AGAINST_THE_SOLUTION:
+            parts.append(self._stored("solution"))
         if self.toolchain != self.spec.toolchain:
             digest.update(environment(self.toolchain).model_dump_json(exclude_defaults=True).encode())
         folders = self._extension_folders()

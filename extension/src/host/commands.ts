@@ -44,6 +44,9 @@ export async function openFiles(paths: string[], beside: string | null): Promise
   for (const path of tabs.length > 1 ? [...tabs, ...tabs.slice(0, 1)] : tabs) {
     await vscode.commands.executeCommand("vscode.open", vscode.Uri.file(path), { preview: false });
   }
-  if (beside) await showBesideCode(vscode.Uri.file(beside));
+  if (beside) {
+    await showBesideCode(vscode.Uri.file(beside));
+    await vscode.commands.executeCommand("workbench.action.focusFirstEditorGroup");
+  }
   return null;
 }

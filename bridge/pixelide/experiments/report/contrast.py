@@ -45,7 +45,8 @@ def _switched(baseline: Arm, arm: Arm, option: str) -> set[str]:
 def _hinted(arm: Arm) -> set[str]:
     """Only the IDE's tools and bash count: "read", "type" and the like are in any sentence."""
     tools = (name for name, kind in Action.registry.items() if issubclass(kind, AssistedAction))
-    hint = str(arm.options["hint"])
+    own = arm.options["hint"] is True
+    hint = " ".join(task.hint for task in arm.tasks) if own else str(arm.options["hint"])
     return {
         name
         for name in (*FEATURES, *tools, "bash")

@@ -1,7 +1,6 @@
 """miniCTX: theorems from real Lean projects, each with its file up to that point."""
 
 import re
-import shlex
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
@@ -139,9 +138,7 @@ def _draft(name: str, theorem: _Theorem, split: str, project: Callable[[str], Le
         files["toolchain/README"] = "What this task's file imports.\n"
         files |= {f"toolchain/{place}": path for place, path in built.files_for(given).items()}
     elif libraries:
-        # Stops the episode before an agent is paid for, and before Lean is downloaded.
-        missing = _MISSING.format(module=libraries[0], project=_PROJECTS.get(split, split))
-        spec["setup"] = f"echo {shlex.quote(missing)}; exit 1"
+        spec["needs"] = _MISSING.format(module=libraries[0], project=_PROJECTS.get(split, split))
     else:
         spec["toolchain"] = "lean"
     return Draft(name, spec, files)
