@@ -94,7 +94,7 @@ class TaskFile(BaseModel, frozen=True, extra="forbid"):
     @classmethod
     def _has_whole_names(cls, settings: dict[str, JsonValue]) -> dict[str, JsonValue]:
         for name in settings:
-            if "." not in name and not name.startswith("["):
+            if "." not in name and not name.startswith(("[", "{{")):
                 raise ValueError(
                     f'{quoted(name)} is no setting. Quote whole names, as in "editor.tabSize" = 2.'
                 )
