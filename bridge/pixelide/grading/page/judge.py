@@ -10,8 +10,8 @@ from pixelide.grading.page import looks
 from pixelide.grading.page.blocks import Block, find_blocks, readable
 from pixelide.grading.page.matching import METRICS, compare
 from pixelide.grading.page.ratios import Exhausted
-from pixelide.grading.page.render import MAX_SIZE, Undrawable, render
-from pixelide.grading.page.site import MAX_FILE_BYTES, Assets, Site
+from pixelide.grading.page.render import MAX_SIZE, Undrawable, render, site_of
+from pixelide.grading.page.site import Assets
 from pixelide.models.errors import GraderError
 from pixelide.models.files import Files, overlay
 from pixelide.models.results import Grade
@@ -74,14 +74,7 @@ class Judge:
         return page
 
     async def _draw(self, files: Files, assets: Assets) -> Page:
-        entry = files.get(self.file)
-        if entry is None or entry.kind != "file":
-            raise Undrawable("is missing, or is a link or a folder")
-        if len(entry.content) > MAX_FILE_BYTES:
-            raise Undrawable(f"is over {MAX_FILE_BYTES // 2**20} MiB")
-        if not entry.content.strip():
-            raise Undrawable("is empty")
-        site = Site(files, self.file, assets)
+        site = site_of(files, self.file, assets)
         shots = await render(self.submission.backend, self.submission.task.toolchain, site, self.timeout)
         blocks = await asyncio.to_thread(find_blocks, shots)
         look = None

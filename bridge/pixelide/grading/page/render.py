@@ -2,15 +2,18 @@
 
 import asyncio
 import json
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from importlib.resources import files
-from typing import Any
+from typing import Any, TypeVar
 
 from pixelide.desk.devtools import Json
 from pixelide.desk.headless import Tab, new_tab
 from pixelide.grading.page.blocks import PALETTE, SHIFT, Shots
-from pixelide.grading.page.site import Site
+from pixelide.grading.page.site import MAX_FILE_BYTES, Assets, Site
 from pixelide.models.errors import ChannelError, DeskError, GraderError
+from pixelide.models.files import Files
+from pixelide.models.options import Size
 from pixelide.sandbox.base import Backend, SiteSpec
 from pixelide.sandbox.commands import wait_fairly
 
@@ -22,16 +25,40 @@ _STILL_PICTURES = "--blink-settings=imageAnimationPolicy=2"
 _PATIENCE = 86_400
 _SHOWING = ("img-src", "frame-src", "object-src", "media-src")
 
+_Seen = TypeVar("_Seen")
+
 
 class Undrawable(Exception):
     """The page's own fault. The message goes on from its name."""
 
 
+def site_of(work: Files, name: str, assets: Assets) -> Site:
+    entry = work.get(name)
+    if entry is None or entry.kind != "file":
+        raise Undrawable("is missing, or is a link or a folder")
+    if len(entry.content) > MAX_FILE_BYTES:
+        raise Undrawable(f"is over {MAX_FILE_BYTES // 2**20} MiB")
+    if not entry.content.strip():
+        raise Undrawable("is empty")
+    return Site(work, name, assets)
+
+
 async def render(backend: Backend, toolchain: str, site: Site, timeout: float) -> Shots:
+    return await visit(backend, toolchain, site, timeout, Visit.shoot, VIEWPORT)
+
+
+async def visit(
+    backend: Backend,
+    toolchain: str,
+    site: Site,
+    timeout: float,
+    look: Callable[["Visit"], Awaitable[_Seen]],
+    viewport: Size,
+) -> _Seen:
     place = await backend.start(SiteSpec(toolchain, grading=True))
     try:
-        async with new_tab(await place.add_desk(), VIEWPORT, ["Fetch", "Audits"], [_STILL_PICTURES]) as tab:
-            shooting = asyncio.create_task(_Visit(tab, site).shoot())
+        async with new_tab(await place.add_desk(), viewport, ["Fetch", "Audits"], [_STILL_PICTURES]) as tab:
+            shooting = asyncio.create_task(Visit(tab, site).load_and(look))
             clock = asyncio.create_task(wait_fairly(tab.process, timeout))
             try:
                 await asyncio.wait([shooting, clock], return_when=asyncio.FIRST_COMPLETED)
@@ -57,23 +84,31 @@ async def render(backend: Backend, toolchain: str, site: Site, timeout: float) -
 
 
 @dataclass
-class _Visit:
+class Visit:
     tab: Tab
     site: Site
     world: int = 0
 
-    async def shoot(self) -> Shots:
+    async def load_and(self, look: Callable[["Visit"], Awaitable[_Seen]]) -> _Seen:
         await self._load()
-        size = await self.tab.page_size(_PATIENCE)
-        cut = min(size[0], MAX_SIZE[0]), min(size[1], MAX_SIZE[1])
-        texts = await self._painter("texts", len(PALETTE), MAX_CHARACTERS)
+        return await look(self)
+
+    async def size(self) -> Size:
+        return await self.tab.page_size(_PATIENCE)
+
+    async def capture(self, size: Size) -> bytes:
+        return await self.tab.capture((min(size[0], MAX_SIZE[0]), min(size[1], MAX_SIZE[1])), _PATIENCE)
+
+    async def shoot(self) -> Shots:
+        size = await self.size()
+        texts = await self.painter("texts", len(PALETTE), MAX_CHARACTERS)
         if texts is None:
             raise Undrawable(f"has over {len(PALETTE):,} text elements or {MAX_CHARACTERS:,} characters")
-        pictures = [await self.tab.capture(cut, _PATIENCE)]
+        pictures = [await self.capture(size)]
         changes = [("hideGlyphs",), ("paint", PALETTE.tolist()), ("paint", (PALETTE + SHIFT).tolist())]
         for change in changes if texts else []:
-            await self._painter(*change)
-            pictures.append(await self.tab.capture(cut, _PATIENCE))
+            await self.painter(*change)
+            pictures.append(await self.capture(size))
         return Shots(size, texts, pictures)
 
     async def _load(self) -> None:
@@ -94,13 +129,13 @@ class _Visit:
         frame = (await devtools.call("Page.navigate", {"url": self.site.url}, _PATIENCE))["frameId"]
         world = await devtools.call("Page.createIsolatedWorld", {"frameId": frame}, _PATIENCE)
         self.world = world["executionContextId"]
-        await self._evaluate(files(__package__).joinpath("painter.js").read_text("utf-8"))
-        await self._painter("settle")
+        await self.evaluate(files(__package__).joinpath("painter.js").read_text("utf-8"))
+        await self.painter("settle")
 
-    async def _painter(self, method: str, *arguments: object) -> Any:
-        return await self._evaluate(f"painter.{method}(...{json.dumps(arguments)})")
+    async def painter(self, method: str, *arguments: object) -> Any:
+        return await self.evaluate(f"painter.{method}(...{json.dumps(arguments)})")
 
-    async def _evaluate(self, expression: str) -> Any:
+    async def evaluate(self, expression: str) -> Any:
         how = {"contextId": self.world, "awaitPromise": True, "returnByValue": True}
         reply = await self.tab.devtools.call("Runtime.evaluate", {"expression": expression, **how}, _PATIENCE)
         if "exceptionDetails" in reply:
