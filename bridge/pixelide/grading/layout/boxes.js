@@ -1,4 +1,5 @@
 // Runs in a world of its own in the graded page. A label's box is the nearest element around it that has a border.
+/* global document, getComputedStyle, scrollX, scrollY, DocumentFragment, Element, Node, NodeFilter, Range */
 globalThis.findBoxes = (wanted) => {
   // A form's fields shadow its properties, so these come from the prototype.
   const call = (element, method, ...given) => Element.prototype[method].apply(element, given);
