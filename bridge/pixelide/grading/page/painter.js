@@ -1,4 +1,5 @@
 // Runs in a world of its own in the graded page, and colours its text so that pixels tell whose they are.
+/* global document, Element, HTMLElement, Node, Text */
 globalThis.painter = (() => {
   const TEXT_TAGS = "p,h1,h2,h3,h4,h5,h6,div,span,a,b,li,table,td,th,button,footer,header,figcaption";
   const FILL = "-webkit-text-fill-color";
