@@ -13,7 +13,8 @@ from pixelide.models.files import Files
 
 MAX_FILE_BYTES = 2**22
 _MAX_SENT_BYTES = 2**26
-_ORIGIN = "http://page.invalid"
+# Secure, so that a page which upgrades its requests still finds its files.
+_ORIGIN = "https://page.invalid"
 # No script, frame, object or media, and no picture or font inside a data URL.
 _POLICY = "default-src 'none'; style-src 'self' 'unsafe-inline' data:; img-src 'self'; font-src 'self'"
 _EMBEDDED = re.compile(rb"data:((?:image|font|application)/[\w.+-]+)[\w;=-]{0,40};base64,([A-Za-z0-9+/=]+)")
