@@ -77,3 +77,9 @@ def test_unseen_text_counts_only_where_the_reference_hides_it_too():
     reference = shown + hidden[:1]
     assert readable(shown + hidden, reference) == reference
     assert readable(hidden, reference) == []
+
+
+def test_a_style_sheet_among_the_text_of_a_reference_does_not_use_up_the_budget():
+    texts = sentences(60)
+    comparison = compare(column(*texts), column(*texts, "p { color: red } " * 20_000))
+    assert (comparison.pairs, comparison.merged_fully) == (60, True)

@@ -21,6 +21,8 @@ _SHIFT_TOLERANCE = 8
 # Out of 255. Glyphs that differ less from what is behind them cannot be read.
 _FAINTEST = 16
 _SHOWING_SHARE = 0.25
+# A <style> in the body is text to the official metric, and some references have 200 kB of it.
+_MAX_TEXT = 10_000
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ def join_equal_boxes(blocks: Iterable[Block]) -> list[Block]:
         colour = first.colour
         for other in others:
             colour = tuple((one + two) / 2 for one, two in zip(colour, other.colour, strict=True))
-        text = " ".join(block.text for block in (first, *others))
+        text = " ".join(block.text for block in (first, *others))[:_MAX_TEXT]
         joined.append(replace(first, text=text, colour=colour))
     return joined
 

@@ -47,7 +47,9 @@ def _encoder(name: str) -> Callable[[Image.Image], Vector]:
         return np.array(getattr(output, "pooler_output", output).flatten().tolist())
 
     try:
-        processor = transformers.AutoImageProcessor.from_pretrained(name, trust_remote_code=False)
+        processor = transformers.AutoImageProcessor.from_pretrained(
+            name, backend="pil", trust_remote_code=False
+        )
         model, report = transformers.AutoModel.from_pretrained(
             name, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
         )

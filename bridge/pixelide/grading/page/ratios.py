@@ -14,7 +14,7 @@ from pixelide.models.errors import needs_extra
 _BUDGET = 4e9
 _PER_PAIR = 2500
 _PER_CHARACTER = 40
-_PER_CHARACTER_PAIR = 1
+_PER_CHARACTER_PAIR = 8
 _PER_CELL = 30
 
 

@@ -17,7 +17,7 @@ _MAX_SENT_BYTES = 2**26
 _ORIGIN = "https://page.invalid"
 # No script, frame, object or media, and no picture or font inside a data URL.
 _POLICY = "default-src 'none'; style-src 'self' 'unsafe-inline' data:; img-src 'self'; font-src 'self'"
-_EMBEDDED = re.compile(rb"data:((?:image|font|application)/[\w.+-]+)[\w;=-]{0,40};base64,([A-Za-z0-9+/=]+)")
+_EMBEDDED = re.compile(rb"data:(\w{4,11}/[\w.+-]{1,40})(?:;[\w=-]{1,40})?;base64,([A-Za-z0-9+/=]+)")
 _EMBEDDED_FOLDER = ".embedded/"
 
 
