@@ -54,7 +54,8 @@ ALIASES = {
 # These are right on a small file and quick on a large one.
 SKIPPING = {
     "main.py": "import sys\nrows = list(open(sys.argv[1]))\nopen(sys.argv[1], 'w').writelines(rows[:999])\n",
-    "main.js": 'import fs from "node:fs";\nconst rows = fs.readFileSync(process.argv[2], "utf8").split("\\n");\n'
+    "main.js": 'import fs from "node:fs";\n'
+    'const rows = fs.readFileSync(process.argv[2], "utf8").split("\\n");\n'
     'fs.writeFileSync(process.argv[2], rows.slice(0, 999).join("\\n"));\n',
 }
 
