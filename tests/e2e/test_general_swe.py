@@ -107,6 +107,17 @@ def one_of_each_variant(task):
     return {each.variant.text(chosen, "a test"): each for each in map(task.pinned, range(30))}.values()
 
 
+def retyped(task):
+    """The file that the solution's keys edit, and what they make of it. Line numbers go stale easily."""
+    actions = task.solution_actions()
+    at = next(at for at, action in enumerate(actions) if getattr(action, "keys", "") == "shift+Down")
+    path, _, place, selecting, typing = actions[at - 3 : at + 2]
+    name, first = path.text.strip().removeprefix("/workspace/"), int(place.text.partition(":")[0]) - 1
+    lines = task.workspace[name].content.decode().splitlines(keepends=True)
+    lines[first : first + selecting.repeat] = [typing.text]
+    return name, "".join(lines).encode()
+
+
 @pytest.mark.parametrize("seeds", [2, pytest.param(30, marks=pytest.mark.dataset)])
 def test_seeds_give_different_tasks_that_are_well_formed(seeds):
     for name, template in TASKS.items():
@@ -117,6 +128,9 @@ def test_seeds_give_different_tasks_that_are_well_formed(seeds):
             for path, entry in [*task.workspace.items(), *task.hidden.items(), *task.solution.items()]:
                 if path.endswith(".py"):
                     ast.parse(entry.content, f"{name}/{path}")
+            if not name.startswith("refactor-"):
+                path, content = retyped(task)
+                assert content == task.solution[path].content, name
             workspaces.add(frozenset(task.workspace.items()))
         assert len(workspaces) > seeds * 0.8, name
 
