@@ -184,7 +184,7 @@ def shown(vscode):
 def test_the_goal_view_follows_the_cursor_and_the_action_gives_the_same(ide, tmp_path):
     vscode = ide(swap_task(tmp_path), mode="assisted", settle_timeout=30)
     assert "Main.lean:1:1" in shown(vscode)
-    vscode.do(key("Down"), key("End"))
+    vscode.do(act("open", path="Main.lean", line=2), key("End"))
     assert "hp : p\nhq : q\n⊢ q ∧ p" in shown(vscode)
     vscode.do(key("Down"), key("End"))
     assert "2 goals" in shown(vscode)

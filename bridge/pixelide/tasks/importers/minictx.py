@@ -36,7 +36,7 @@ _INSTRUCTION = (
     "`native_decide` or any axiom but propext, Classical.choice and Quot.sound."
 )
 _MISSING = (
-    "This task imports {module}, so it needs the Lean project {project}, built. "
+    "It imports {module}, so it needs the Lean project {project}, built. "
     f"Check out {_REPOSITORY} at {_COMMIT[:12]} with its submodules, run `lake exe cache get; lake build` "
     "in that project, then `pixelide tasks import minictx --set projects=PATH/test-envs`."
 )
@@ -125,6 +125,7 @@ def _draft(name: str, theorem: _Theorem, split: str, project: Callable[[str], Le
     spec: dict[str, Any] = {
         "instruction": _INSTRUCTION.format(file=file, line=given.count("\n")),
         "open": [file],
+        "toolchain": "lean",
         "settings": {"pixelide.lean.startAtSorry": True},
         "grade": {"kind": "lean", "file": file},
     }
@@ -139,8 +140,6 @@ def _draft(name: str, theorem: _Theorem, split: str, project: Callable[[str], Le
         files |= {f"toolchain/{place}": path for place, path in built.files_for(given).items()}
     elif libraries:
         spec["needs"] = _MISSING.format(module=libraries[0], project=_PROJECTS.get(split, split))
-    else:
-        spec["toolchain"] = "lean"
     return Draft(name, spec, files)
 
 
