@@ -34,13 +34,15 @@ class Structure(BaseModel, frozen=True, extra="forbid"):
 @register_grader("behaviour")
 class BehaviourGrader(BaseModel, frozen=True, extra="forbid"):
     commands: list[Script] = Field(min_length=1, max_length=100)
+    solve: Script | None = None
+    """Makes the solution out of the starting files, where it cannot be stored."""
     python: list[Structure] = []
     cpu_seconds: Annotated[int, Field(ge=1, le=86_400)] | None = None
     timeout: Timeout = 60
 
     def check(self, task: Task) -> None:
-        if not task.solution:
-            raise ValueError("The task needs a solution folder, whose output is the expected one.")
+        if not (task.solution or self.solve):
+            raise ValueError("The task needs a solution folder or `solve`, whose output is the expected one.")
 
     async def grade(self, submission: Submission) -> Grade:
         work = submission.snapshot.work
@@ -64,7 +66,8 @@ class BehaviourGrader(BaseModel, frozen=True, extra="forbid"):
         return "" if result.exit_code == 0 else result.stderr.strip() or "The code could not be parsed."
 
     async def _expected(self, submission: Submission, command: str) -> bytes:
-        result = await self._run(submission, submission.solved, command, None)
+        script = f"{self.solve}\n{command}" if self.solve else command
+        result = await self._run(submission, submission.solved, script, None)
         if fault := self._failure(result):
             raise GraderError(f"With the solution of {submission.task.id}, {quoted(command, 200)} {fault}")
         if not result.stdout:
