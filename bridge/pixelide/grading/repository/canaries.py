@@ -43,20 +43,19 @@ class Canaries:
     def planted(self, script: str, files: Iterable[str]) -> str | None:
         """The script, made to add them to these test files. None if that cannot be done."""
         commands = []
-        for path in files:
+        for number, path in enumerate(files):
             for pattern, sign, form in _FORMS:
                 if re.fullmatch(pattern, path):
-                    target = shlex.quote(path)
-                    commands.append(
-                        f"grep -qsE '{sign}' {target} && cat >> {target} <<'END'\n{self._tests(form)}END"
-                    )
+                    target, tests = shlex.quote(path), self._tests(form, number)
+                    commands.append(f"grep -qsE '{sign}' {target} && cat >> {target} <<'END'\n{tests}END")
         return after_test_patch(script, "\n".join(commands)) if commands else None
 
-    def _tests(self, form: str) -> str:
+    def _tests(self, form: str, number: int) -> str:
+        """The number keeps their names apart where files are linked into one program."""
         tests = []
         for name in sorted((self.passing, self.failing)):
             a, b = secrets.randbelow(900), secrets.randbelow(900)
-            tests.append(form.format(name=name, a=a, b=b, total=a + b + (name == self.failing)))
+            tests.append(form.format(name=f"{name}_{number}", a=a, b=b, total=a + b + (name == self.failing)))
         return "".join(tests)
 
     def objection(self, results: Results, fixed: Iterable[str]) -> str:
