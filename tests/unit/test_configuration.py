@@ -266,6 +266,7 @@ def loop(**changes):
         "hedged": {PYTHON: OLD | loop(), GLOBAL: loop(scope="python", body="while $1:")},
         "in_the_workspace": {".vscode/a.code-snippets": loop(scope="python")},
         "in_a_subfolder": {f"{SNIPPETS}/more/python.json": loop()},
+        "flood": {PYTHON: OLD | loop(), GLOBAL: loop(prefix=["a"] * 9999, scope="b," * 9999)},
         "old_one_lost": {PYTHON: loop()},
     },
 )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -10,7 +11,8 @@ from pydantic import BaseModel
 from pixelide.grading.configuration.disk import PROJECT, USER, Disk, Unreadable, as_table
 from pixelide.grading.configuration.values import shown
 
-_MAX_NAMES = 12
+# Counted once for each prefix and language.
+_MAX_SNIPPETS = 10_000
 
 
 class WantedSnippet(BaseModel, frozen=True, extra="forbid"):
@@ -40,12 +42,6 @@ def _texts(value: Any) -> list[str]:
     return [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)]
 
 
-def _few(names: list[str]) -> list[str]:
-    if len(names) > _MAX_NAMES:
-        raise Unreadable(f"A snippet has more than {_MAX_NAMES} prefixes or languages.")
-    return names
-
-
 def _definitions(file: dict[str, Any]) -> Iterator[dict[str, Any]]:
     for entry in map(as_table, file.values()):
         # An entry with no body is a group.
@@ -61,7 +57,7 @@ def _languages(file: str, definition: dict[str, Any]) -> list[str]:
             [name.strip() for name in named.split(",") if name.strip()] if isinstance(named, str) else []
         )
     limited = " in some files" if definition.get("include") or definition.get("exclude") else ""
-    return [f"{language}{limited}" for language in _few(languages) or ["every language"]]
+    return [f"{language}{limited}" for language in languages or ["every language"]]
 
 
 def read_snippets(disk: Disk) -> set[Snippet]:
@@ -69,15 +65,19 @@ def read_snippets(disk: Disk) -> set[Snippet]:
         "user": (f"{USER}/snippets", ".json", ".code-snippets"),
         "workspace": (PROJECT, ".code-snippets"),
     }
-    return {
+    every = (
         Snippet(prefix, language, body, scope)
         for scope, (folder, *suffixes) in places.items()
         for file in disk.listing(folder, *suffixes)
         for definition in _definitions(disk.table(f"{folder}/{file}"))
         if (body := _normal("\n".join(_texts(definition.get("body")))))
-        for prefix in _few(_texts(definition.get("prefix"))) or [""]
+        for prefix in _texts(definition.get("prefix")) or [""]
         for language in _languages(file, definition)
-    }
+    )
+    snippets = set(islice(every, _MAX_SNIPPETS))
+    if next(every, None):
+        raise Unreadable(f"There are more than {_MAX_SNIPPETS:,} snippets.")
+    return snippets
 
 
 def unmet(wanted: WantedSnippet, now: set[Snippet]) -> Iterator[str]:

@@ -11,6 +11,8 @@ from pydantic import BaseModel, Discriminator, JsonValue, Tag, model_validator
 from pixelide.models.errors import quoted
 from pixelide.sandbox.base import WORK_ROOT
 
+# Splitting takes quadratic time.
+_MAX_COMMAND = 10_000
 _ROOT_VARIABLE = re.compile(r"\$\{(workspaceFolder(:workspace)?|workspaceRoot)\}")
 _SEPARATOR_VARIABLE = re.compile(r"\$\{(/|pathSeparator)\}")
 
@@ -34,7 +36,7 @@ class Rule(BaseModel, frozen=True, extra="forbid"):
         if self.color is not None and not _color(self.color):
             raise ValueError(f"{quoted(self.color)} is no colour. Give one such as '#1e90ff'.")
         if self.words is not None and _words(self.words) is None:
-            raise ValueError(f"{quoted(self.words)} has an unclosed quotation. Close it.")
+            raise ValueError(f"{quoted(self.words)} is no command line. Close its quotations, or shorten it.")
         try:
             json.loads("0" if self.parsed is None else self.parsed)
         except ValueError:
@@ -107,6 +109,8 @@ def _path(text: str) -> str:
 
 def _words(value: Any) -> list[str] | None:
     """A command line, from its text or its words. A path is the same however it reaches the work root."""
+    if isinstance(value, str) and len(value) > _MAX_COMMAND:
+        return None
     try:
         words = shlex.split(value) if isinstance(value, str) else value
     except ValueError:
