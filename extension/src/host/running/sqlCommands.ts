@@ -8,6 +8,8 @@ import { schemaOf, sqlQuery, sqlSchema } from "./sql";
 const VIEW = "pixelide.sql_schema.view";
 const SUFFIXES = ["db", "db3", "sqlite", "sqlite3"];
 const LIMITS = { max_rows: 1000, timeout: 30 };
+/** Spaces that align a schema's types make each line wrap beside the code. Quoted text is matched to be kept. */
+const PADDING = /("[^"]*"|'[^']*'|`[^`]*`|\[[^\]]*\])|(?<=\S ) +/g;
 
 let lastQuery = "";
 
@@ -32,7 +34,7 @@ export function sqlCommands(): vscode.Disposable[] {
 
 async function showSchema(uri: vscode.Uri, webview: vscode.Webview): Promise<void> {
   const text = await schemaOf(uri.fsPath).catch((error: Error) => error.message);
-  const escaped = text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+  const escaped = text.replace(PADDING, "$1").replaceAll("&", "&amp;").replaceAll("<", "&lt;");
   webview.html = `<!DOCTYPE html>
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <pre style="white-space: pre-wrap">${escaped}</pre>`;
