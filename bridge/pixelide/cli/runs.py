@@ -47,7 +47,7 @@ def run(
         list[str],
         typer.Argument(
             metavar="[EXPERIMENT] TASK...",
-            help="An experiment is FILE.toml, ladder, leave-one-tool-out or specialists. "
+            help="An experiment is FILE.toml, ladder, leave-one-tool-out, specialists or hint. "
             "A task is a split (all, lite, paper-lite, train), family, family/id, or a folder.",
         ),
     ],

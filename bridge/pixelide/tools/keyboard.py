@@ -12,8 +12,9 @@ from pixelide.tools.context import StepContext, perform
 # How many presses may be on their way to the page at once.
 _BURST = 100
 # Outside editors and terminals, these act on what the IDE has worked out from the text before them:
-# Enter takes a picker's top result, and a slash makes a file dialog list a folder.
-_ACTING = "\n\r\t/"
+# Enter takes a picker's top result, a slash makes a file dialog list a folder, and a colon
+# ends Quick Open's search for a file.
+_ACTING = "\n\r\t/:"
 
 
 @perform.register
