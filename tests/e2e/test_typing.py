@@ -53,6 +53,8 @@ def test_c4_code_is_typed_literally_in_every_language(ide):
     for name in names:
         vscode.do(key("ctrl+p"), typed(f"/workspace/{name}\n"), typed(awkward))
         assert vscode.saved(name).decode() == awkward.expandtabs(2 if name == "a.yaml" else 4), name
+    there = vscode.do(key("ctrl+p"), typed("/workspace/a.py:3:2\n"))
+    assert (there["path"], there["cursor"]) == ("a.py", [3, 2])
 
 
 @pytest.mark.parametrize("suffix", ["py", "html"])
