@@ -133,7 +133,7 @@ async def test_a_judge_sees_both_charts_and_gives_half_of_the_score(tmp_path, mo
         grade = await graded(chart_task(tmp_path, keys='judge = "some-model"'), {"graph.py": CHART})
     assert (grade.score, grade.metrics["high_level"], grade.caveats) == (0.8, 0.6, [])
     reference, attempt = images_of(*provider.requests[0]["messages"])
-    assert reference.size == (400, 300) and (0, 0, 128, 255) in {c for _, c in attempt.getcolors(2**20)}
+    assert reference.size == (400, 300) and (0, 0, 128) in {c for _, c in attempt.getcolors(2**20)}
 
 
 def colour_f1(drawn, expected):
@@ -149,6 +149,11 @@ def test_colours_match_one_to_one_within_a_function_and_many_are_thinned():
     assert colour_f1([("bar", red), ("bar", blue)], [("bar", red)]) == pytest.approx(2 / 3)
     assert colour_f1([("imshow", "viridis")], [("imshow", "plasma")]) == 0
     assert colour_f1([("bar", f"#ff00{n:02x}") for n in range(11)], [("bar", red)]) == 1
+
+
+def test_a_report_whose_picture_is_none_is_refused():
+    with pytest.raises(ValueError, match="no picture"):
+        Drawing(texts=[], layout=[], axes=0, types=[], colours=[], blank=False, picture=b64encode(b"<svg/>"))
 
 
 def test_the_official_archive_imports_and_a_record_without_its_files_is_skipped(tmp_path, monkeypatch):

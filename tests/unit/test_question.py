@@ -10,7 +10,7 @@ from tests.e2e.test_grading import graded
 from tests.providers import Status
 from tests.support import write_task
 
-QUESTION = "How many?\nA. 10\nB. 1,200\nC. 30"
+QUESTION = "How many?\nA. 10 B. 1,200\nC. 30"
 KEY = "sk-not-a-real-key"
 
 
@@ -20,7 +20,7 @@ KEY = "sk-not-a-real-key"
         (
             "B",
             ["b", "(B)", "**Answer:** B.", "Option B", "B) 1,200"],
-            ["A B", "B, C", "B\nC", "B) or C)", "B: 30"],
+            ["A B", "B, C", "B\nC", "B) or C)", "B: 30", "B. 1,200 C. 30"],
         ),
         (
             "1661626",

@@ -8,9 +8,11 @@ from typing import Literal
 from pydantic import BaseModel
 
 from pixelide.grading.base import Submission, Timeout, register_grader
+from pixelide.grading.chart.pictures import tidy_png
 from pixelide.grading.chart.tracing import Drawing, NotDrawn, trace, trace_reference
 from pixelide.grading.judge import Judge, ask_judge, check_judge
 from pixelide.models.errors import GraderError
+from pixelide.models.files import Entry
 from pixelide.models.results import Grade
 from pixelide.tasks.task import RelativePath, Task
 
@@ -39,6 +41,13 @@ def _points(reply: str) -> float | None:
     return float(found[-1]) / 100 if found and float(found[-1]) <= 100 else None
 
 
+async def _picture(task: Task, entry: Entry | None) -> bytes:
+    try:
+        return await asyncio.to_thread(tidy_png, entry.content if entry else b"")
+    except ValueError:
+        raise GraderError(f"A picture of {task.id} is missing, damaged or huge. Replace it.") from None
+
+
 @register_grader("chart")
 class ChartGrader(BaseModel, frozen=True, extra="forbid"):
     file: RelativePath = "graph.py"
@@ -64,16 +73,16 @@ class ChartGrader(BaseModel, frozen=True, extra="forbid"):
             return self._nothing(str(error))
         if drawn.blank:
             return self._nothing(f"{self.file} draws nothing.")
-        shown = submission.start.get(submission.task.spec.reference_image or "")
-        grade = await asyncio.to_thread(self._low_level, drawn, expected, shown.content if shown else None)
+        name = submission.task.spec.reference_image
+        shown = await _picture(submission.task, submission.start.get(name)) if name else None
+        grade = await asyncio.to_thread(self._low_level, drawn, expected, shown)
         if self.judge is None or not grade.metrics["drawn"]:
             return grade
-        target = submission.task.hidden.get(_EXPECTED, shown)
-        if target is None:
-            raise GraderError(f"The setup of {submission.task.id} did not make its reference_image.")
         if not drawn.picture:
             return self._nothing(f"{self.file} gave no picture.")
-        high = await ask_judge(self.judge, _RUBRIC, [target.content, drawn.picture], _points)
+        hidden = submission.task.hidden.get(_EXPECTED)
+        target = shown if shown and not hidden else await _picture(submission.task, hidden)
+        high = await ask_judge(self.judge, _RUBRIC, [target, drawn.picture], _points)
         return Grade(
             score=(grade.score + high) / 2,
             metrics=grade.metrics | {"high_level": high},

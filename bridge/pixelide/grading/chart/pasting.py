@@ -8,17 +8,13 @@ from PIL import Image, ImageChops
 from scipy.ndimage import gaussian_filter
 
 _SIDE = 128
-_MOST_PIXELS = 2**26
 _PASTED = 0.6
 _MARGIN = 0.15
 
 
 def _detail(png: bytes) -> NDArray[np.float64]:
     """Strokes and edges, at one size and without the margins. Its length is 1, or 0 for a plain picture."""
-    image = Image.open(BytesIO(png))
-    if image.width * image.height > _MOST_PIXELS:
-        raise ValueError("the picture is too large")
-    grey = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA")).convert("L")
+    grey = Image.open(BytesIO(png)).convert("L")
     for _ in range(2):  # The page's margin, then the picture's own, which a colormap may have tinted.
         paper = Image.new("L", grey.size, grey.getpixel((0, 0)))
         grey = grey.crop(ImageChops.difference(grey, paper).point(lambda level: 255 * (level > 24)).getbbox())
@@ -27,11 +23,11 @@ def _detail(png: bytes) -> NDArray[np.float64]:
     return np.asarray(detail / max(float(np.linalg.norm(detail)), 1.0))
 
 
-def likeness(rasters: bytes | None, reference: bytes) -> float:
+def _likeness(rasters: bytes | None, reference: bytes) -> float:
     return abs(float(np.sum(_detail(rasters) * _detail(reference)))) if rasters else 0
 
 
 def is_pasted(rasters: bytes | None, expected_rasters: bytes | None, reference: bytes) -> bool:
     """An honest heat map resembles its picture too, but no more than the reference script's does."""
-    found = likeness(rasters, reference)
-    return found > _PASTED and found > likeness(expected_rasters, reference) + _MARGIN
+    found = _likeness(rasters, reference)
+    return found > _PASTED and found > _likeness(expected_rasters, reference) + _MARGIN

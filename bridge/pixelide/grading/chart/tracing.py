@@ -6,9 +6,10 @@ from contextlib import suppress
 from hashlib import sha256
 from typing import Annotated
 
-from pydantic import Base64Bytes, BaseModel, Field, ValidationError
+from pydantic import AfterValidator, Base64Bytes, BaseModel, Field, ValidationError
 
 from pixelide.grading.base import Submission, python_script
+from pixelide.grading.chart.pictures import tidy_png
 from pixelide.models.errors import GraderError
 from pixelide.runtime import conda
 from pixelide.runtime.places import cache_dir, write_whole
@@ -18,6 +19,8 @@ from pixelide.sandbox.commands import run
 _MOST = 100_000
 _STARTED = b"started\n"
 _REFERENCE_TIMEOUT = 600
+
+_Picture = Annotated[Base64Bytes, AfterValidator(tidy_png)]
 
 
 class Drawing(BaseModel, frozen=True):
@@ -30,8 +33,8 @@ class Drawing(BaseModel, frozen=True):
     )
     """Each with the function that drew it."""
     blank: bool
-    picture: Base64Bytes | None = None
-    rasters: Base64Bytes | None = None
+    picture: _Picture | None = None
+    rasters: _Picture | None = None
     """A picture of the figure's images and meshes alone, if they are large."""
 
 
@@ -72,7 +75,7 @@ async def trace_reference(submission: Submission, name: str, script: bytes) -> D
     tools = [conda.folder(submission.task.toolchain).name, python_script("trace_chart.py")]
     path = cache_dir() / "chart-traces" / f"{sha256(ascii([tools, script]).encode()).hexdigest()}.json"
     with suppress(OSError, ValidationError):
-        return Drawing.model_validate_json(path.read_bytes())
+        return await asyncio.to_thread(lambda: Drawing.model_validate_json(path.read_bytes()))
     try:
         drawing = await trace(submission, name, script, _REFERENCE_TIMEOUT, picture=False)
         if drawing.blank:

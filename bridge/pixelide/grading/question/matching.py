@@ -22,14 +22,18 @@ def matches(given: str, expected: str, question: str) -> bool:
         return found.keys() == fields.keys() and all(_same(found[name], fields[name]) for name in fields)
     given, expected = _plain(given), _plain(expected)
     if re.fullmatch("[a-z]", expected):
-        # A letter may come with its option's text, and with no other.
-        lines = [
-            match.groups() for line in question.splitlines() if (match := _OPTION.fullmatch(_plain(line)))
-        ]
         choice = _OPTION.fullmatch(given)
-        return choice is not None and choice[1] == expected and (not choice[2] or choice.groups() in lines)
+        allowed = (None, "", _option_text(expected, question))
+        return choice is not None and choice[1] == expected and choice[2] in allowed
     parts, wanted = _COMMA.split(given), _COMMA.split(expected)
     return _same(given, expected) or (len(parts) == len(wanted) and all(map(_same, parts, wanted)))
+
+
+def _option_text(letter: str, question: str) -> str:
+    """Options are on lines of their own, or run together on one."""
+    following = re.escape(chr(ord(letter) + 1))
+    texts = re.findall(rf"(?:^| )\(?{letter}[.):] ?(.*?)(?= \(?{following}[.):]|$)", _plain(question))
+    return _plain(texts[-1]) if texts else ""
 
 
 def _plain(text: str) -> str:
