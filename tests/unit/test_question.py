@@ -46,7 +46,7 @@ def question_task(folder, keys=""):
 
 async def test_without_a_judge_the_score_says_so_and_only_a_plain_short_file_counts(tmp_path):
     task = question_task(tmp_path)
-    grade = await graded(task, {"sol.txt": Entry("B\r\n".encode("utf-16"))})
+    grade = await graded(task, {"sol.txt": Entry("B\r\n".encode("utf-8-sig"))})
     assert grade.score == 1 and "No model judged" in grade.caveats[0]
     for entry in (Entry(b"B", "link"), Entry(b"B" + b" " * 30_000 + b"C")):
         assert (await graded(task, {"sol.txt": entry, "answer.txt": "C"})).score == 0

@@ -36,6 +36,10 @@ class PredictionsGrader(BaseModel, frozen=True, extra="forbid", allow_inf_nan=Fa
     best: float
     timeout: Timeout = 300
 
+    @property
+    def reads(self) -> list[str]:
+        return [self.file]
+
     def check(self, task: Task) -> None:
         if _ANSWERS not in task.hidden:
             raise ValueError(f"The task needs hidden/{_ANSWERS}, with the true values.")

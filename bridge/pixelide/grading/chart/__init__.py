@@ -55,6 +55,10 @@ class ChartGrader(BaseModel, frozen=True, extra="forbid"):
     judge: Judge | None = None
     timeout: Timeout = 60
 
+    @property
+    def reads(self) -> list[str]:
+        return [self.file]
+
     def check(self, task: Task) -> None:
         if _REFERENCE not in task.hidden:
             raise ValueError(f"The task needs hidden/{_REFERENCE}, a script that draws the chart.")
