@@ -41,7 +41,7 @@ PROGRAMS = {
     ),
     "ruby": ("ruby rake", {"main.rb": "puts 6 * 7\n"}, "ruby main.rb"),
     "php": ("php", {"main.php": '<?php echo 6 * 7, "\\n";\n'}, "php main.php"),
-    "sql": ("sqlite3", {"main.sql": "SELECT 6 * 7;\n"}, "sqlite3 <main.sql"),
+    "sql": ("sqlite3", {"main.sql": "SELECT 6 * 7;\n"}, "sqlite3 -list <main.sql"),
     "lean": ("lean lake cc", {"Main.lean": "def main := IO.println (6 * 7)\n"}, "lean --run Main.lean"),
     "bash": (
         "bash shellcheck",

@@ -40,10 +40,11 @@ export async function goalText(document: vscode.TextDocument, at: vscode.Positio
   return [...state, ...(SHOWS_PROBLEMS ? messages(document, at.line) : [])].join("\n\n");
 }
 
+/** Those that start on the line: "unsolved goals" spans a whole proof, and would repeat the goals. */
 function messages({ uri }: vscode.TextDocument, line: number): string[] {
   return vscode.languages
     .getDiagnostics(uri)
-    .filter(({ range }) => range.start.line <= line && line <= range.end.line)
+    .filter(({ range }) => range.start.line === line)
     .map(({ severity, message }) => {
       const level = severity === ERROR ? "error" : severity === WARNING ? "warning" : "info";
       return `${level}: ${message.trimEnd()}`;
