@@ -1,3 +1,4 @@
+import genai_prices
 import pytest
 
 from pixelide import AgentSettings, Usage, UsageError
@@ -56,6 +57,14 @@ def test_a_listed_model_has_a_cost_and_an_unknown_one_makes_the_sum_unknown():
     assert listed.cost > 0
     assert priced(USED, settings(model="anthropic/claude-haiku-4-5")).cost == listed.cost
     assert (listed + priced(USED, settings())).cost is None
+
+
+def test_a_hosted_model_costs_what_its_host_asks():
+    used = Usage(input_tokens=1_000_000)
+    listed = genai_prices.calc_price(
+        genai_prices.Usage(input_tokens=1_000_000), "openai/gpt-oss-120b", provider_id="groq"
+    )
+    assert priced(used, settings(model="groq/openai/gpt-oss-120b")).cost == float(listed.total_price)
 
 
 def test_a_models_name_picks_the_agent():

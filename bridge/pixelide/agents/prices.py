@@ -33,9 +33,11 @@ def _given(usage: Usage, settings: AgentSettings) -> float:
 def _listed(usage: Usage, settings: AgentSettings) -> float | None:
     import genai_prices
 
-    provider, _, model = (settings.model or "").rpartition("/")
+    name = settings.model or ""
+    # In groq/openai/gpt-oss-120b, the first part names who bills.
+    provider, model = name.split("/", 1) if "/" in name else (None, name)
     tokens = genai_prices.Usage(**usage.model_dump(exclude={"cost"}))
     try:
-        return float(genai_prices.calc_price(tokens, model, provider_id=provider or None).total_price)
+        return float(genai_prices.calc_price(tokens, model, provider_id=provider).total_price)
     except (LookupError, ValueError):
         return None
