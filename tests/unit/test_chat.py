@@ -213,9 +213,12 @@ def test_a_reply_without_a_sound_action_is_a_mistake_and_no_finish(dialect, repl
         played(dialect, reply)
 
 
-def test_a_reply_that_the_provider_broke_off_is_not_the_models_answer():
-    with pytest.raises(ProviderError):
-        talk("tools").hear(response("I will", provider_specific_fields={"native_finish_reason": "error"}))
+@pytest.mark.parametrize("reason", ["error", "ERROR", "abort", "insufficient_system_resource"])
+def test_a_reply_that_the_provider_broke_off_is_not_the_models_answer(reason):
+    through_litellm = {"finish_reason": "stop", "provider_specific_fields": {"native_finish_reason": reason}}
+    for choice in (through_litellm, {"finish_reason": reason}):
+        with pytest.raises(ProviderError, match="broke off"):
+            talk("tools").hear(response("I will", **choice))
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)

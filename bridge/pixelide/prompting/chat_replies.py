@@ -13,6 +13,8 @@ from pixelide.prompting.history import Call, Message
 
 # Providers want these back, to go on with a thought that a call broke off.
 _THINKING = ("thinking_blocks", "reasoning_items", "reasoning_content")
+# LiteLLM reports each of these as "stop". "abort" is vLLM's, and the last is DeepSeek's.
+_BROKEN_OFF = ("error", "network_error", "abort", "insufficient_system_resource")
 # A call that the server failed to parse. Taken for the final answer, it would end the episode.
 _STRAY_CALL = re.compile(
     r'<tool_call>|<function[= ]|\[TOOL_CALLS\]|\A(?:```\w*\s*)?[\[\s]*\{\s*"(?:name|type)"'
@@ -22,10 +24,8 @@ _STRAY_CALL = re.compile(
 def read(response: Message, dialect: str, turn: int) -> Reply:
     choice = response["choices"][0]
     message, reason = choice["message"], choice.get("finish_reason")
-    if (choice.get("provider_specific_fields") or {}).get("native_finish_reason") in (
-        "error",
-        "network_error",
-    ):
+    native = (choice.get("provider_specific_fields") or {}).get("native_finish_reason")
+    if str(native or reason).lower() in _BROKEN_OFF:
         raise ProviderError("The provider broke off its reply.")
     refusal = message.get("refusal") or (message.get("provider_specific_fields") or {}).get("refusal")
     content, asked = message.get("content") or refusal or "", message.get("tool_calls") or []
