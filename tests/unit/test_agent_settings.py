@@ -23,6 +23,11 @@ def settings(**given):
         {"api_key_env": "sk-hunter2-secret"},
         {"request": {"api_key": "hunter2-secret"}},
         {"request": {"extra_headers": {"Authorization": "Bearer hunter2-secret"}}},
+        {"request": {"extra_headers": {"Ocp-Apim-Subscription-Key": "hunter2-secret"}}},
+        {"request": {"extra_headers": {"Helicone-Auth": "hunter2-secret"}}},
+        {"request": {"extra_headers": {"Cookie": "hunter2-secret"}}},
+        {"request": {"extra_query": {"key": "hunter2-secret"}}},
+        {"extra": {"openai_key": "hunter2-secret"}},
         {"extra": {"servers": [{"hf_token": "hunter2-secret"}]}},
     ],
 )
@@ -34,6 +39,7 @@ def test_a_credential_in_the_settings_is_refused_without_being_repeated(given):
 
 def test_settings_about_tokens_are_not_taken_for_credentials():
     request = {"max_completion_tokens": 5, "extra_body": {"eos_token": "</s>", "stop_token_ids": [2]}}
+    request |= {"prompt_cache_key": "mine"}
     assert settings(request=request).request == request
 
 

@@ -15,7 +15,9 @@ Dialect = Literal["tools", "json", "xdotool", "pyautogui", "ui-tars", "qwen-vl"]
 Coordinates = Literal["pixels", "0-1", "0-1000", "qwen2.5"]
 
 _CREDENTIAL = re.compile(
-    r"api.?key|access.?key|secret|password|credential|authori[sz]ation|^((hf|api|access|auth|bearer|session|x).)*token$|(session|access|auth|ad).token$",
+    r"api.?key|access.?key|secret|password|credential|authori[sz]ation"
+    r"|^((hf|api|access|auth|bearer|session|x).)*token$|(session|access|auth|ad|github).token$"
+    r"|(^|[-_])((?<!cache.)(?<!idempotency.)key|auth|cookie)$",
     re.I,
 )
 _USE_A_VARIABLE = "Settings are stored in traces. Put the key in a variable, and name that in api_key_env."
