@@ -111,6 +111,15 @@ async def test_failures_are_retried_by_the_agent_alone(play, monkeypatch, reply,
     assert [headers["authorization"] for headers in server.headers[1:]] == ["Bearer the-labs-own-key"] * calls
 
 
+@pytest.mark.parametrize("variable", ["OPENAI_BASE_URL", "OPENAI_API_BASE"])
+async def test_an_address_that_no_trace_would_record_is_refused(play, monkeypatch, variable):
+    server = ChatProvider(then="Done.")
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-the-vendors-key")
+    monkeypatch.setenv(variable, f"{server.url}/v1")
+    with pytest.raises(UsageError, match="no trace records"):
+        await play(server, model="gpt-4o", base_url=None)
+
+
 async def test_a_call_that_times_out_is_made_again(play):
     server = ChatProvider(Silence(), then=lambda request: "Done." if request["messages"][2:] else WRITE)
     trace = await play(server, timeout=1)

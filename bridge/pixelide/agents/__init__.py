@@ -22,7 +22,7 @@ _SCRIPTED: dict[str, Callable[[Task, Options], Player]] = {
 _PROVIDERS = {
     "anthropic": "agents.providers.anthropic:Anthropic",
     "openai": "agents.providers.openai:OpenAI",
-    "litellm": "calling.litellm:LiteLLM",
+    "litellm": "agents.providers.litellm:AgentLiteLLM",
 }
 _CONTROLS = {
     "mini-swe-agent": "agents.controls.mini:MiniSweAgent",

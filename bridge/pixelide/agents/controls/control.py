@@ -14,7 +14,8 @@ from typing import Any, ClassVar
 
 from pixelide.agents.base import Meter
 from pixelide.agents.prices import charged
-from pixelide.calling.litellm import LiteLLM, quiet_litellm
+from pixelide.agents.providers.litellm import AgentLiteLLM
+from pixelide.calling.litellm import quiet_litellm
 from pixelide.calling.retries import with_retries
 from pixelide.dialects import mistake
 from pixelide.models.actions import MAX_ANSWER
@@ -47,7 +48,7 @@ class Control(ABC):
             if getattr(settings, name) != AgentSettings.model_fields[name].default:
                 raise UsageError(f"{settings.agent} builds its own prompts. Leave out the setting {name}.")
         with needs_extra("litellm", f"The {settings.agent} agent"):
-            self._provider = LiteLLM(settings)
+            self._provider = AgentLiteLLM(settings)
         self._started = False
         self._items: list[Any] | None = None
         """What the loop is waiting for the results of."""
