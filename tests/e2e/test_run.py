@@ -130,6 +130,12 @@ def test_a_run_grows_but_refuses_to_change(tmp_path, run):
     assert_refused(run(*same), "no run.json")
 
 
+def test_tasks_that_have_moved_are_not_counted_twice(tmp_path, run):
+    tasks = write_tasks(tmp_path / "tasks", 1)
+    assert run(tasks, *PAID, "--out", "out").code == 0
+    assert_refused(run(tasks.rename(tmp_path / "moved"), *PAID, "--out", "out"), f"played as {tasks / '0'}")
+
+
 def test_conditions_can_be_played_apart_and_added_but_not_dropped(tmp_path, run):
     file = tmp_path / "e.toml"
     a, b, c = (f'[[conditions]]\nname = "{name}"\nhint = "{name}"\n' for name in "abc")

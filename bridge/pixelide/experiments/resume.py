@@ -1,6 +1,7 @@
 """Joining what a command asks for to what its folder already holds."""
 
 from collections.abc import Collection, Iterator
+from pathlib import PurePosixPath
 
 from pixelide.experiments.conditions import Setup
 from pixelide.experiments.plan import Plan, Slot
@@ -57,3 +58,9 @@ def _changes(stored: Plan, asked: Plan, defined: list[Setup], played: set[str]) 
     for task in asked.tasks:
         if task.id in played and task.hash != hashes[task.id]:
             yield f"{task.id} has changed since it was played"
+    # A task folder's id is its path. After a move it would be added as new, and count twice.
+    gone = played.difference(task.id for task in asked.tasks)
+    former = {(PurePosixPath(name).name, hashes[name]): name for name in gone}
+    for task in asked.tasks:
+        if task.id not in hashes and (name := former.get((PurePosixPath(task.id).name, task.hash))):
+            yield f"{task.id} was played as {name}"
