@@ -80,6 +80,14 @@ def test_a_malformed_action_is_the_models_mistake(actions, cause):
         parse_actions(actions)
 
 
+def test_a_batch_is_held_to_the_limit_on_actions(talk):
+    (batch,) = talk(options={"max_actions": 2}).hear([computer(CLICK, CLICK)]).actions
+    assert len(dialects.parse(batch)) == 2
+    (batch,) = talk(options={"max_actions": 2}).hear([computer(CLICK, CLICK, CLICK)]).actions
+    with pytest.raises(ActionError, match="1 to 2 actions, not 3"):
+        dialects.parse(batch)
+
+
 def test_the_tools_are_the_actions_that_are_on(talk):
     def tools(*model, **options):
         return [tool.get("name") or tool["type"] for tool in talk(*model, options=options).request["tools"]]

@@ -154,6 +154,12 @@ class ResponsesConversation(Conversation):
     def read(self, reply: Message) -> Reply:
         fault, items = _fault(reply), reply["output"]
         calls = [_call(item) for item in items if item["type"] in ("computer_call", "function_call")]
+        count, most = sum(map(_count, calls)), self.brief.options.max_actions
+        if count > most:  # `step` counts a batch as one.
+            calls = [
+                Call(mistake=f"A step takes 1 to {most} actions, not {count}.", source=call.source)
+                for call in calls
+            ]
         messages = [item for item in items if item["type"] == "message"]
         parts = [part for message in messages for part in message["content"]]
         texts = [part.get("text") or part.get("refusal") for part in parts]
@@ -183,6 +189,11 @@ class ResponsesConversation(Conversation):
 
 def _is_computer(call: Call) -> bool:
     return call.source.get("type") == "computer_call"
+
+
+def _count(call: Call) -> int:
+    """The actions that the model wrote. A batch that did not parse is one mistake."""
+    return 1 if call.mistake else len(call.source.get("actions") or ()) or 1
 
 
 def _call(item: Message) -> Call:
