@@ -61,6 +61,19 @@ def test_missing_episodes_bound_the_score_and_the_agents_failures_count(tmp_path
     assert "no graded episode in b" in as_text(report_sections(report), 100, str)
 
 
+def test_an_episode_that_was_played_again_is_reported(tmp_path):
+    run = write_run(tmp_path / "r", tasks_of("a", 2), [condition("c")], lambda slot: 1)
+    for kind in ("harness", "provider"):
+        fail(run, ("c", "a/0", 0), kind)
+    report = report_on([run])
+
+    assert (report.conditions[0].overall.replayed, report.conditions[0].overall.missing) == (
+        {"provider": 1},
+        {},
+    )
+    assert "played again" in as_text(report_sections(report), 100, str)
+
+
 def test_only_the_papers_set_up_is_comparable(tmp_path):
     tasks = [task for family in PAPER.families for task in tasks_of(family, 20)]
     assert only(write_run(tmp_path / "same", tasks, [condition("a")], lambda slot: 1)).comparable

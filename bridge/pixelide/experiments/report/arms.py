@@ -40,7 +40,7 @@ class Episode:
 
 @dataclass(frozen=True)
 class Arm:
-    """One condition of one run. `episodes` and `failures` are by task id; a failure is its kind."""
+    """One condition of one run. The tables are by task id; a failure is its kind."""
 
     name: str
     run: Path
@@ -49,6 +49,8 @@ class Arm:
     repeats: int
     episodes: dict[str, list[Episode]] = field(default_factory=dict)
     failures: dict[str, list[str]] = field(default_factory=dict)
+    replayed: dict[str, list[str]] = field(default_factory=dict)
+    """For each graded episode that followed a failed try, the last such failure."""
 
     @property
     def options(self) -> Json:
@@ -92,15 +94,18 @@ def _arms_of(folder: RunFolder) -> list[Arm]:
     if not (tasks := list(map(placed, plan.tasks))):
         raise UsageError(f"{folder.path} holds no episode yet. Play some with `pixelide run` first.")
     arms = {each.name: Arm(each.name, folder.path, each, tasks, plan.repeats) for each in plan.conditions}
-    waiting = set(plan.slots())
+    waiting, graded = set(plan.slots()), set()
     for slot, trace in folder.each_graded():
         if slot in waiting:  # A run that is going on may have grown since its plan was read.
             waiting.remove(slot)
+            graded.add(slot)
             arms[slot.condition].episodes.setdefault(slot.task, []).append(Episode.of(trace))
     # Not `folder.failures()`, which would read every trace again.
     for slot, failure in {each.slot: each.failure for each in folder.failed_tries}.items():
         if slot in waiting:
             arms[slot.condition].failures.setdefault(slot.task, []).append(failure.kind)
+        elif slot in graded:
+            arms[slot.condition].replayed.setdefault(slot.task, []).append(failure.kind)
     return list(arms.values())
 
 

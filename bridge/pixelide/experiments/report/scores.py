@@ -25,6 +25,8 @@ class Score(BaseModel, frozen=True):
     planned: int
     missing: dict[str, int]
     """Episodes that are "not_played", or that the "harness", "grader" or "provider" failed."""
+    replayed: dict[str, int]
+    """Graded episodes that took the place of a failed try, by the kind of the last failure."""
 
 
 def strata(tasks: Iterable[PlannedTask], value: Callable[[PlannedTask], float]) -> Strata:
@@ -48,4 +50,5 @@ def score_of(arm: Arm, tasks: list[PlannedTask]) -> Score:
         graded=graded,
         planned=planned,
         missing=+missing,
+        replayed=Counter(kind for task in tasks for kind in arm.replayed.get(task.id, [])),
     )

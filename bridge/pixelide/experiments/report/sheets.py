@@ -39,6 +39,7 @@ def _group(group: Group) -> Row:
         **_ends("bound", group.bounds),
         **group.model_dump(include={"families", "tasks", "graded", "planned"}),
         **{f"missing_{kind}": group.missing.get(kind, 0) for kind in _MISSING},
+        "replayed": sum(group.replayed.values()),
         **activity.agent_failures,
         **activity.model_dump(include={"mean_steps", "mean_seconds", "mean_cost"}),
         **{name: getattr(activity.usage, name, None) for name in ("input_tokens", "output_tokens", "cost")},

@@ -138,6 +138,12 @@ def _activity(report: Report) -> Iterator[Section]:
         f"{each.name}: {missing_phrase(each.overall.missing)}." for each in conditions if each.overall.missing
     ]
     yield Section("Missing episodes (not the agent's doing, and not part of the score)", notes=missing)
+    replayed = [
+        f"{each.name}: {missing_phrase(each.overall.replayed)}."
+        for each in conditions
+        if each.overall.replayed
+    ]
+    yield Section("Episodes played again after a failed try (the last try is the score)", notes=replayed)
     effort = _per_condition("Mean per episode", conditions, _effort)
     spent = [
         f"{run} spent {usage.input_tokens + usage.output_tokens:,} tokens in all, failed attempts included. "
