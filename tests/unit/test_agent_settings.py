@@ -1,3 +1,4 @@
+import genai_prices
 import pytest
 
 from pixelide import AgentSettings, Usage, UsageError
@@ -22,6 +23,11 @@ def settings(**given):
         {"api_key_env": "sk-hunter2-secret"},
         {"request": {"api_key": "hunter2-secret"}},
         {"request": {"extra_headers": {"Authorization": "Bearer hunter2-secret"}}},
+        {"request": {"extra_headers": {"Ocp-Apim-Subscription-Key": "hunter2-secret"}}},
+        {"request": {"extra_headers": {"Helicone-Auth": "hunter2-secret"}}},
+        {"request": {"extra_headers": {"Cookie": "hunter2-secret"}}},
+        {"request": {"extra_query": {"key": "hunter2-secret"}}},
+        {"extra": {"openai_key": "hunter2-secret"}},
         {"extra": {"servers": [{"hf_token": "hunter2-secret"}]}},
     ],
 )
@@ -33,6 +39,7 @@ def test_a_credential_in_the_settings_is_refused_without_being_repeated(given):
 
 def test_settings_about_tokens_are_not_taken_for_credentials():
     request = {"max_completion_tokens": 5, "extra_body": {"eos_token": "</s>", "stop_token_ids": [2]}}
+    request |= {"prompt_cache_key": "mine"}
     assert settings(request=request).request == request
 
 
@@ -56,6 +63,14 @@ def test_a_listed_model_has_a_cost_and_an_unknown_one_makes_the_sum_unknown():
     assert listed.cost > 0
     assert priced(USED, settings(model="anthropic/claude-haiku-4-5")).cost == listed.cost
     assert (listed + priced(USED, settings())).cost is None
+
+
+def test_a_hosted_model_costs_what_its_host_asks():
+    used = Usage(input_tokens=1_000_000)
+    listed = genai_prices.calc_price(
+        genai_prices.Usage(input_tokens=1_000_000), "openai/gpt-oss-120b", provider_id="groq"
+    )
+    assert priced(used, settings(model="groq/openai/gpt-oss-120b")).cost == float(listed.total_price)
 
 
 def test_a_models_name_picks_the_agent():
