@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import numpy as np
+import openai
 import pytest
 
 from pixelide import AgentSettings, prompting
@@ -203,3 +204,25 @@ def test_litellm_is_loaded_late_reaches_only_the_model_and_prints_nothing(tmp_pa
         command = [sys.executable, "-c", ALONE, server.base_url]
         run = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True, check=False)
     assert (run.returncode, run.stdout, run.stderr) == (0, "", "")
+
+
+@pytest.mark.parametrize(
+    "refusal", [Status(400, "The maximum context length is 9 tokens."), Status(403, "Flagged by moderation.")]
+)
+async def test_a_conversation_that_is_turned_away_is_graded_as_it_stands(play, refusal):
+    episode = (await play(ChatProvider(WRITE, refusal))).episode
+    assert (episode.grade.score, episode.ending) == (1, "stopped")
+    assert refusal.message in episode.agent_error
+
+
+class WithItsOwnClient:
+    def reset(self, brief):
+        self.client = openai.OpenAI(base_url=brief.settings.base_url, api_key="none", max_retries=0)
+
+    def act(self, obs):
+        self.client.chat.completions.create(model="m", messages=[{"role": "user", "content": "Hello."}])
+
+
+async def test_the_rate_limit_of_a_users_own_client_is_no_score(play):
+    with pytest.raises(ProviderError, match="429"):
+        await play(ChatProvider(Status(429)), agent=f"{__name__}:WithItsOwnClient")

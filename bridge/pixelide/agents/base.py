@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from pixelide.calling.retries import TurnedAway
 from pixelide.env.core import Core
 from pixelide.models.actions import Finish, Turn
 from pixelide.models.agents import Decision, Usage
@@ -61,7 +62,7 @@ async def play(env: Core, player: Player, *, seed: int, labels: Json, meter: Met
         while not outcome.done:
             try:
                 decision = await player.act(outcome.obs, meter)
-            except AgentError as error:
+            except (AgentError, TurnedAway) as error:  # To play again would give it a second chance.
                 grade = await env.stop(agent_error=str(error))
                 info = outcome.info.model_copy(update={"grade": grade})
                 return outcome.model_copy(update={"reward": grade.score, "truncated": True, "info": info})

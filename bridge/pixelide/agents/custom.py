@@ -12,10 +12,13 @@ from typing import Any, Protocol, runtime_checkable
 from pixelide.agents.base import Meter
 from pixelide.agents.prices import priced
 from pixelide.calling.credentials import without_secrets
+from pixelide.calling.retries import failure
 from pixelide.models.actions import Turn
 from pixelide.models.agents import Brief, Decision
 from pixelide.models.errors import AgentError, ProviderError, UsageError
 from pixelide.models.results import Observation
+
+_SDKS = ("anthropic", "openai", "litellm")
 
 
 @runtime_checkable
@@ -23,7 +26,7 @@ class Agent(Protocol):
     """Made anew, with no arguments, for each episode. Either method may be async; others run in a thread.
 
     Raise `ProviderError` for a failure that is not the agent's: the episode is then played again.
-    After any other exception, it is graded as it stands.
+    So it is after an error of a model's SDK. After any other exception, it is graded as it stands.
     """
 
     def reset(self, brief: Brief) -> Awaitable[None] | None:
@@ -72,7 +75,9 @@ class CustomAgent:
             turn = await _call(self._agent.act, obs)
         except ProviderError as error:
             raise ProviderError(without_secrets(str(error), settings)) from None
-        except (Exception, SystemExit):
+        except (Exception, SystemExit) as error:
+            if isinstance(error, Exception) and type(error).__module__.partition(".")[0] in _SDKS:
+                raise failure(error, settings) from None
             raise AgentError(without_secrets(traceback.format_exc(-5), settings)[-4000:]) from None
         if not isinstance(turn, Decision):
             return Decision(actions=turn)

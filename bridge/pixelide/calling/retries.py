@@ -1,5 +1,6 @@
 """Calling a provider until it answers, and telling its failures apart."""
 
+import re
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
@@ -7,7 +8,7 @@ import tenacity
 
 from pixelide.calling.credentials import without_secrets
 from pixelide.models.agents import AgentSettings
-from pixelide.models.errors import ProviderError, UsageError
+from pixelide.models.errors import Error, ProviderError, UsageError
 
 Answer = TypeVar("Answer")
 
@@ -17,7 +18,15 @@ _REMEDIES = {
     403: "Check that the API key may use this model.",
     404: "Check the model's name and the base URL.",
 }
+_ABOUT_THE_CONTENT = re.compile(
+    r"context.?(length|window|size)|prompt is too long|content.?(policy|filter)|invalid_prompt|moderation",
+    re.I,
+)
 _back_off = tenacity.wait_exponential_jitter(max=60)
+
+
+class TurnedAway(ProviderError):
+    """The conversation is too long for the model, or against its provider's policy."""
 
 
 def _status(error: BaseException) -> int | None:
@@ -56,9 +65,16 @@ async def with_retries(ask: Callable[[], Awaitable[Answer]], settings: AgentSett
     except UsageError:
         raise
     except Exception as error:
-        said = without_secrets(f"{type(error).__name__}: {error}", settings)[:1000]
-        if isinstance(error, TypeError):
-            raise UsageError(f"The SDK refused the call ({said}). Check the `request` setting.") from None
-        if remedy := _REMEDIES.get(_status(error) or 0):
-            raise UsageError(f"The provider of {settings.model} refused ({said}). {remedy}") from None
-        raise ProviderError(f"The call to {settings.model} failed ({said}).") from None
+        raise failure(error, settings) from None
+
+
+def failure(error: Exception, settings: AgentSettings) -> Error:
+    """Ours for an SDK's error."""
+    said = without_secrets(f"{type(error).__name__}: {error}", settings)[:1000]
+    if isinstance(error, TypeError):
+        return UsageError(f"The SDK refused the call ({said}). Check the `request` setting.")
+    if _status(error) in (400, 403) and _ABOUT_THE_CONTENT.search(said):
+        return TurnedAway(f"{settings.model} would not take the conversation ({said}).")
+    if remedy := _REMEDIES.get(_status(error) or 0):
+        return UsageError(f"The provider of {settings.model} refused ({said}). {remedy}")
+    return ProviderError(f"The call to {settings.model} failed ({said}).")
