@@ -80,6 +80,8 @@ def test_the_grader_and_the_ide_agree_on_settings_and_built_in_keys(ide):
         driver.shell(f'mkdir -p "$(dirname {path})"; printf %s {shlex.quote(text)} >{path}')
         snapshot = driver.run(take_snapshot(driver.episode.workspace))
         sizes.append(Settings(Disk(snapshot.work, snapshot.home)).here.tree("python")["editor"]["fontSize"])
+        # The IDE misses changes that other programs make to the user's files.
+        driver.env.run_command("workbench.action.reloadWindow")
         driver.until(lambda: driver.evaluate(drawn) == f"{sizes[-1]}px")
     assert sizes == [15, 16, 17, 18, 19, 20, 21, 20]
 
