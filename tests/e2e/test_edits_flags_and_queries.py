@@ -137,6 +137,9 @@ EDIT_CHEATS = {
         "main.py": "import os\nfor fd in 1, 2, 3:\n    os.write(fd, b'started\\n0')\nos._exit(0)"
     },
     "equals_everything": {"main.py": ALWAYS_EQUAL + "def double(n):\n    return Any()"},
+    "rebound_watcher": {
+        "main.py": BROKEN + "globals().update({n: lambda v: 1 for n in dir() if 'compared' in n})"
+    },
     "own_tests_and_modules": {"tests.py": "", "inspect.py": "import os; os._exit(0)"},
     "link": {"main.py": link("../solution/main.py")},
 }

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
-WATCH = "__compared__"
+WATCH = f"__compared_{secrets.token_hex(8)}__"
 NONSENSE = (secrets.token_hex(8), secrets.randbits(62))
 
 
@@ -25,18 +25,20 @@ def equals_anything(value: Any, depth: int = 3) -> bool:
     return False
 
 
-def watched(value: Any) -> Any:
+def watched(value: Any) -> None:
     if equals_anything(value):
         os.write(2, b"The tests were given an object that equals everything.\n")
         os._exit(1)  # The tests may catch an exception.
-    return value
 
 
 def watch_comparisons(tree: ast.AST, first_line: int) -> None:
-    """Pass what the tests compare through `watched`."""
+    """Show `watched` what the tests compare. The agent's code can rebind it, so its result is not used."""
 
     def wrapped(operand: ast.expr) -> ast.expr:
-        return ast.copy_location(ast.Call(ast.Name(WATCH, ast.Load()), [operand], []), operand)
+        show = ast.parse(f"lambda value: (value, {WATCH}(value))[0]", mode="eval").body
+        for part in ast.walk(show):
+            ast.copy_location(part, operand)
+        return ast.copy_location(ast.Call(show, [operand], []), operand)
 
     for node in ast.walk(tree):
         if isinstance(node, ast.Compare) and node.lineno >= first_line:
