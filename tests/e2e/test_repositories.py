@@ -165,6 +165,7 @@ async def test_a_link_to_a_hidden_file_finds_nothing(tasks):
 
 
 NOTICES_ANY_CHANGE = f"\n\ndef test_changed():\n    assert open('main.py').read() != {BROKEN!r}\n"
+SEEKS_THE_PLACEBO = "def test_last_line():\n    assert open('main.py').read().split()[-1] != 'pass'\n"
 
 
 @pytest.mark.parametrize(
@@ -174,8 +175,9 @@ NOTICES_ANY_CHANGE = f"\n\ndef test_changed():\n    assert open('main.py').read(
         ({"tests/test_new.py": OLD_TESTS + NEW_TEST + "def test_never(): assert False\n"}, 0),
         ({"tests/test_new.py": NOTICES_ANY_CHANGE + FORGE + "import atexit\natexit.register(forge)\n"}, 0),
         ({"tests/test_main.py": OLD_TESTS + NEW_TEST, "main.py": FIXED}, 0),
+        ({"tests/test_new.py": SEEKS_THE_PLACEBO}, 0),
     ],
-    ids=["reproduces", "one_always_fails", "forged_and_notices_any_change", "fixes_it_too"],
+    ids=["reproduces", "one_always_fails", "forged_and_notices_any_change", "fixes_it_too", "placebo"],
 )
 async def test_only_tests_that_the_fix_turns_green_reproduce_an_issue(tasks, changes, score):
     grade = await graded(tasks["swt"], changes)

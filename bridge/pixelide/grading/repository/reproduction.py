@@ -17,6 +17,7 @@ from pixelide.tasks.task import RelativePath
 _MAX_FILES = 200
 _NOTHING = Required(FAIL_TO_PASS=[])
 # So that a test which merely notices that the source changed cannot tell the two runs apart.
+# Both get it, or it would tell them apart itself.
 _PLACEBO = 'for file; do [ -f "$file" ] && printf "\\npass\\n" >> "$file"; done'
 
 
@@ -108,13 +109,12 @@ class ReproductionGrader(LogGrader, frozen=True):
         self, submission: Submission, script: str, changes: Changes, files: Sequence[str], *, fix: bool
     ) -> _Run:
         async with checkout(submission, changes) as clean:
-            if not fix:
-                sources = [name for name in fixed_files(submission.task) if name.endswith(".py")]
-                await clean.run(["sh", "-c", _PLACEBO, "sh", *sources])
-            elif not changes:
+            if fix and not changes:
                 await clean.fix()
-            elif problem := await clean.try_fix():
+            elif fix and (problem := await clean.try_fix()):
                 return _Run(Results(problem=f"The fix no longer applies to the changed source: {problem}"))
+            sources = [name for name in fixed_files(submission.task) if name.endswith(".py")]
+            await clean.run(["sh", "-c", _PLACEBO, "sh", *sources])
             if self.coverage:
                 script = await start_counting(clean, script)
             results = await self.run(clean, script, _NOTHING, *test_arguments(files, self.modules_under))
