@@ -177,3 +177,11 @@ def test_train_uses_seeds_of_our_templates_that_lite_does_not(template, monkeypa
     monkeypatch.setattr(catalog, "own_families", lambda: {"own": template.parent})
     assert ids("lite/own") == ["own/varied@0"]
     assert len(set(ids("train/own")) - {"own/varied@0"}) == 20
+
+
+def test_train_leaves_out_seeds_that_draw_the_instance_of_lite(template, monkeypatch):
+    monkeypatch.setattr(catalog, "own_families", lambda: {"own": template.parent})
+    (template / "vary.jinja").write_text("{% set name = 'a' %}{% set n = number(1, 2) %}")
+    [lite], train = find_tasks("lite/own"), find_tasks("train/own")
+    assert 0 < len(train) < 20
+    assert all(each.workspace != lite.workspace for each in train)

@@ -55,7 +55,13 @@ def warn_of_missing(split: str, not_imported: list[str]) -> None:
 def _train(family: str, tasks: list[Task]) -> list[Task]:
     if family in families():
         return [task for task in tasks if task.spec.split == "train" and families()[family].trainable]
-    return [task.pinned(seed) for task in tasks if task.spec.generator for seed in _TRAIN_SEEDS]
+    return [each for task in tasks if task.spec.generator for each in _unlike_lite(task)]
+
+
+def _unlike_lite(template: Task) -> list[Task]:
+    """Another seed can draw the same instance."""
+    lite, drawn = template.pinned(_LITE_SEED), map(template.pinned, _TRAIN_SEEDS)
+    return [each.unread() for each in drawn if each.spec != lite.spec or each.workspace != lite.workspace]
 
 
 SPLITS: dict[str, Callable[[str, list[Task]], list[Task]]] = {
