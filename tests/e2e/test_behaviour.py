@@ -2,10 +2,10 @@
 
 import pytest
 
-from pixelide import GraderError, TaskError
+from pixelide import AsyncEnv, GraderError, TaskError
 from pixelide.models.files import Entry
 from tests.e2e.test_grading import ALWAYS_EQUAL, graded
-from tests.support import BROKEN, FIXED, write_task
+from tests.support import BROKEN, FIXED, bash, write_task
 
 PROBE = "from main import double\n\nprint(double(4), double(-7))\n"
 
@@ -74,3 +74,10 @@ async def test_structure_is_read_from_code_and_not_from_comments_or_strings(tmp_
 async def test_a_fault_of_the_task_is_no_zero(tmp_path, changes, error, message):
     with pytest.raises(error, match=message):
         await graded(task(tmp_path, **changes))
+
+
+async def test_a_path_too_long_to_copy_does_not_stop_the_grader(tmp_path):
+    async with AsyncEnv(task(tmp_path), mode="text") as env:
+        await env.reset()
+        await env.step(bash(f"mkdir -p {'/'.join(['a' * 200] * 30)}"))
+        assert (await env.grade()).score == 0

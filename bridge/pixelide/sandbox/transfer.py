@@ -15,6 +15,8 @@ from pixelide.sandbox.commands import run
 MAX_BYTES = 2**30
 MAX_FILES = 500_000
 _TIMEOUT = 300
+# tar reads paths of any length, but cannot write one past PATH_MAX back.
+_MAX_PATH = 4000
 _TAR_TYPES = {"file": tarfile.REGTYPE, "folder": tarfile.DIRTYPE, "link": tarfile.SYMTYPE}
 
 
@@ -34,7 +36,7 @@ async def put_files(sandbox: Sandbox, root: str, files: Files) -> None:
 
 
 async def get_files(sandbox: Sandbox, root: str, names: Sequence[str] = (".",)) -> Files:
-    """Files, folders and links. Sockets, pipes and whatever its owner made unreadable are left out."""
+    """Files, folders and links. Sockets, pipes, overlong paths and whatever is unreadable are left out."""
     script = 'cd "$0" || set --; exec tar -c --hard-dereference --ignore-failed-read -T /dev/null -- "$@"'
     result = await run(sandbox, ["sh", "-c", script, root, *names], timeout=_TIMEOUT, max_stdout=MAX_BYTES)
     if len(result.stdout) > MAX_BYTES:
@@ -77,6 +79,8 @@ def _unpack(data: bytes, root: str) -> Files:
             if count > MAX_FILES:
                 raise TooLarge(root)
             name, mode = member.name.removeprefix("./"), member.mode & 0o777
+            if len(os.fsencode(name)) > _MAX_PATH:
+                continue
             if member.isfile():
                 files[name] = Entry(data[member.offset_data : member.offset_data + member.size], mode=mode)
             elif member.issym():
