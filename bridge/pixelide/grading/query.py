@@ -70,11 +70,11 @@ class QueryGrader(BaseModel, frozen=True, extra="forbid"):
             done = await run(
                 sandbox, command, cwd=WORK_ROOT, stdin=query.encode(), timeout=timeout, max_stdout=2**16
             )
-        if done.exit_code is None:
-            return _Result(fault=f"It ran past {timeout:g} s.")
         started, _, report = done.stdout.partition(b"\n")
         if started != b"started":
             raise GraderError(f"Cannot open {self.database} of {task.id}: {done.stderr[-300:]}")
+        if done.exit_code is None:
+            return _Result(fault=f"It ran past {timeout:g} s.")
         try:
             return _Result.model_validate_json(report)
         except ValidationError:

@@ -82,7 +82,8 @@ class TestLogGrader(LogGrader, frozen=True):
 
         objection = await self._audit(submission, changes, script) if _can_be_audited.get(key, True) else None
         if objection and key not in _can_be_audited:
-            _can_be_audited[key] = await self._audit(submission, None, script) == ""
+            # One flaky run must not switch the audit off.
+            _can_be_audited[key] = "" in [await self._audit(submission, None, script) for _ in range(2)]
         if objection is None or not _can_be_audited.get(key, True):
             said = "Every required test passed, by a log that cannot be audited with this runner."
             return Grade(score=1, metrics=metrics, explanation=note + said)

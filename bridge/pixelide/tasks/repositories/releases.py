@@ -13,9 +13,7 @@ from pixelide.tasks.repositories.history import tree_at
 from pixelide.tasks.repositories.patches import Tree
 
 _DEBIAN_SUITES = {"11": "bullseye", "12": "bookworm", "13": "trixie"}
-_DEBIAN_SOURCES = (
-    "deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] http://deb.debian.org/debian {} main"
-)
+_DEBIAN_SOURCES = "deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] {} {} main"
 
 
 def _from_pypi(package: str, version: str, folder: Path) -> Path:
@@ -36,10 +34,17 @@ def _from_npm(package: str, version: str, folder: Path) -> Path:
     return next(folder.glob("*.tgz"))
 
 
+def _debian_mirror() -> str:
+    asked = ["apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian"]
+    if not (mirrors := subprocess.run(asked, capture_output=True, text=True).stdout.split()):
+        raise OSError("This machine's apt has no Debian mirror. On Debian, run `apt-get update`.")
+    return mirrors[0]
+
+
 def _from_debian(package: str, version: str, folder: Path, suite: str) -> Path:
     """With lists of its own, so that it needs no root and leaves the machine's as they are."""
     (folder / "lists/partial").mkdir(parents=True)
-    (folder / "sources.list").write_text(_DEBIAN_SOURCES.format(suite), encoding="utf-8")
+    (folder / "sources.list").write_text(_DEBIAN_SOURCES.format(_debian_mirror(), suite), encoding="utf-8")
     places = {
         "Etc::SourceList": "sources.list",
         "Etc::SourceParts": "none",
