@@ -7,9 +7,9 @@ import pixelide
 from tests.support import Driver, write_task
 
 
-@pytest.fixture(autouse=True, scope="session")
+@pytest.fixture(autouse=True, scope="module")
 def _own_folders(tmp_path_factory):
-    """Tests share the installed runtime, and nothing else of the user's."""
+    """Tests share the installed runtime, and nothing else of the user's or of another module's."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
