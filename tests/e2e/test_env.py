@@ -14,8 +14,12 @@ from tests.support import FIXED, HIDDEN_TEST, key, typed, write_double_task, wri
 FIX = [key("ctrl+a"), typed(FIXED)]
 
 
-def test_gymnasiums_checker_accepts_it():
-    with pixelide.Env("humaneval/0", marks=True) as env, warnings.catch_warnings():
+# It resets more than ten times.
+@pytest.mark.parametrize(
+    "options", [{"mode": "text"}, pytest.param({"marks": True}, marks=pytest.mark.heavy)]
+)
+def test_gymnasiums_checker_accepts_it(options):
+    with pixelide.Env("humaneval/0", **options) as env, warnings.catch_warnings():
         warnings.simplefilter("error", UserWarning)
         check_env(env, skip_render_check=True)
         assert env.observation_space.contains(env.step("xdotool key ctrl+End")[0])
@@ -29,6 +33,7 @@ def test_it_works_in_vector_environments(tmp_path, mode):
         first, _ = envs.reset(seed=0)
         obs, _, _, _, info = envs.step((FIX, "xdotool key 雪x"))
         assert first["error"] == ("", "")
+        assert envs.single_observation_space.contains({name: part[0] for name, part in obs.items()})
         assert obs["error"][0] == ""
         assert "'雪x'" in obs["error"][1]
         assert obs["screenshot"].shape == (2, 800, 1280, 3)

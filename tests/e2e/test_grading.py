@@ -254,11 +254,12 @@ async def test_a_humaneval_function_is_judged_by_plain_results_alone(program, sc
     assert (await graded("humaneval/23", {"program.py": program})).score == score
 
 
-async def test_every_humaneval_solution_passes_and_no_prompt_does():
+@pytest.mark.parametrize("name", ["lite/humaneval", pytest.param("humaneval", marks=pytest.mark.dataset)])
+async def test_every_humaneval_solution_passes_and_no_prompt_does(name):
     async def scores(task):
         return [(await graded(task.id, files)).score for files in (task.solution, {})]
 
-    tasks = find_tasks("humaneval")
+    tasks = find_tasks(name)
     for pair in zip(tasks[::2], tasks[1::2], strict=True):
         assert await asyncio.gather(*map(scores, pair)) == [[1, 0]] * 2, pair[0].id
 

@@ -57,7 +57,7 @@ PROGRAMS = {
 
 
 def test_every_language_has_a_program():
-    assert {*PROGRAMS, "plotting"} == set(pins().languages)
+    assert {*PROGRAMS, "plotting", "charts", "data"} == set(pins().languages)
 
 
 @pytest.mark.heavy

@@ -31,7 +31,7 @@ FEATURES = {
     "move_to_file": Feature(("move_to_file",)),
     "format": Feature(("format",), ("$register*FormattingSupport",)),
     "quick_fix": Feature(("quick_fix",)),
-    "goal": Feature(("goal",)),
+    "goal": Feature(("goal",), tracked=False),
     "preview": Feature(("preview",)),
     "debug": Feature(("debug",), ("$registerDebug*",)),
     "profile": Feature(("profile",)),
