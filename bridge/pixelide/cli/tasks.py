@@ -45,7 +45,11 @@ def _described(name: str) -> _Family:
         family=name,
         tasks=tasks,
         licence=family.licence,
-        needs="; ".join(filter(None, ["" if found else command, *(lacking[:1] or [family.needs])])),
+        needs="; ".join(
+            filter(
+                None, ["" if found else command, *(lacking[:1] or [family.needs and f"needs {family.needs}"])]
+            )
+        ),
         settings={
             key: f"{setting.help} {' | '.join(setting.choices)} (default: {setting.default or 'none'})"
             for key, setting in family.settings.items()
@@ -56,6 +60,7 @@ def _described(name: str) -> _Family:
 @app.command("list")
 def list_tasks(
     names: Annotated[list[str] | None, typer.Argument(metavar="[TASK]...", help=_NAMES)] = None,
+    settings: Annotated[bool, typer.Option("--settings", help="Show what each import can be given.")] = False,
     as_json: Json = False,
 ) -> None:
     """Show which families are ready and what the others need, or the tasks that a name stands for."""
@@ -73,7 +78,9 @@ def list_tasks(
     for each in found:
         state = f"{each.tasks:,} ready" if each.tasks else "missing"
         lines.append(f"{each.family:{width}}  {state:>11}  {each.needs}".rstrip())
-        lines += [f"{'':{width + 15}}--set {name}=  {about}" for name, about in each.settings.items()]
+        lines += [
+            f"{'':{width + 15}}--set {name}=  {about}" for name, about in each.settings.items() if settings
+        ]
     report(RootModel[list[_Family]](found), lines, as_json=as_json)
 
 
@@ -84,7 +91,7 @@ def import_tasks(
     ],
     local: Annotated[Path | None, typer.Option("--from", help="A local copy in the official layout.")] = None,
     settings: Annotated[
-        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="`tasks list` shows these.")
+        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="See `tasks list --settings`.")
     ] = None,
     as_json: Json = False,
 ) -> None:
