@@ -1,6 +1,5 @@
 """Agents by name."""
 
-import re
 from collections.abc import Callable
 from pkgutil import resolve_name
 
@@ -11,6 +10,7 @@ from pixelide.agents.model import ModelAgent
 from pixelide.models.agents import AgentSettings, Brief
 from pixelide.models.errors import UsageError, needs_extra, unknown
 from pixelide.models.options import Options
+from pixelide.prompting.responses import FIRST_WITH_COMPUTER, gpt_version
 from pixelide.tasks.task import Task
 from pixelide.traces.format import Json
 
@@ -28,7 +28,6 @@ _CONTROLS = {
     "mini-swe-agent": "agents.controls.mini:MiniSweAgent",
     "openhands": "agents.controls.openhands:OpenHands",
 }
-_FIRST_GPT_WITH_COMPUTER = (5, 4)
 NAMES = (*_SCRIPTED, *_PROVIDERS, *_CONTROLS)
 
 
@@ -36,8 +35,7 @@ def agent_for(model: str) -> str:
     """The agent that suits a model's name: the vendor's own computer use where there is one."""
     if model.startswith("claude-"):
         return "anthropic"
-    gpt = re.match(r"gpt-(\d+)(?:\.(\d+))?", model)
-    has_computer = gpt and (int(gpt[1]), int(gpt[2] or 0)) >= _FIRST_GPT_WITH_COMPUTER
+    has_computer = (gpt_version(model) or (0, 0)) >= FIRST_WITH_COMPUTER
     return "openai" if has_computer or model.startswith("computer-use-") else "litellm"
 
 

@@ -5,16 +5,13 @@ import os
 from collections import Counter
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from pydantic import BaseModel, RootModel
 
 from pixelide.cli.common import Json, report, tell
 from pixelide.models.errors import TaskError, UsageError, quoted, unknown
-
-if TYPE_CHECKING:
-    from pixelide.experiments.check import Checked
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="List, import, write and check tasks.")
 
@@ -160,7 +157,7 @@ def check(
         raise TaskError(left_out[0].unavailable)
     numbers = count(1)
 
-    def progress(checked: "Checked") -> None:
+    def progress(checked: Checked) -> None:
         tell(f"[{next(numbers)}/{len(tasks)}] {checked.task}: {'FAILED' if checked.problems else 'ok'}")
 
     jobs = jobs or min(os.cpu_count() or 1, 16)

@@ -88,7 +88,7 @@ class Experiment:
         setups = self.setups.values()
         planned = []
         for number, name in enumerate(self.tasks):
-            task = self.fresh_task(name)
+            task = self.tasks[name].unread()
             planned.append(await asyncio.to_thread(PlannedTask.of, task))
             for setup in setups:
                 AsyncEnv(task, **dict(setup.options))
@@ -101,9 +101,6 @@ class Experiment:
         return Plan(
             tasks=planned, conditions=conditions, repeats=self.outline.repeats, seed=self.outline.seed
         )
-
-    def fresh_task(self, name: str) -> Task:
-        return self.tasks[name].unread()
 
 
 def _found(names: Iterable[str]) -> dict[str, Task]:

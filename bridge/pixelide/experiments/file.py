@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, Field, ValidationError
 
 from pixelide.models.errors import UsageError, explain
+from pixelide.tasks.task import lower_keys
 
 _FORMAT = 1
 READY = {path.stem: path for path in sorted(Path(__file__).with_name("ready").glob("*.toml"))}
@@ -51,9 +52,11 @@ def experiment_path(name: str) -> Path | None:
 
 def read_outline(path: Path) -> Outline:
     try:
-        table = _lowered(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        table = lower_keys(tomllib.loads(path.read_text(encoding="utf-8-sig")))
         if isinstance(conditions := table.get("conditions"), list):
-            table["conditions"] = [_lowered(each) if isinstance(each, dict) else each for each in conditions]
+            table["conditions"] = [
+                lower_keys(each) if isinstance(each, dict) else each for each in conditions
+            ]
     except OSError as error:
         ready = ", ".join(READY)
         raise UsageError(
@@ -66,10 +69,3 @@ def read_outline(path: Path) -> Outline:
     if isinstance(table.get("format"), int) and table["format"] > _FORMAT:
         raise UsageError(f"{path} has format {table['format']}. Upgrade pixelide to read it.")
     return Outline.checked(table, path)
-
-
-def _lowered(table: Table) -> Table:
-    lowered = {key.lower(): value for key, value in table.items()}
-    if len(lowered) < len(table):
-        raise ValueError("A key is given twice, in different letter case. Keep one.")
-    return lowered

@@ -160,7 +160,7 @@ class Run:
 
     async def _try(self, slot: Slot) -> Result:
         setup = self._experiment.setups[slot.condition]
-        task = self._experiment.fresh_task(slot.task)
+        task = self._experiment.tasks[slot.task].unread()
         if await asyncio.to_thread(lambda: task.hash) != self._hashes[slot.task]:
             raise UsageError(f"{slot.task} has changed since this run began. Restore it, and run again.")
         attempt = Attempt(task, setup, self._folder.episodes, self._starting)

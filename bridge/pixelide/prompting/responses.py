@@ -20,6 +20,7 @@ from pixelide.prompting.system import NO_OUTPUT, NOT_BEGUN, PRUNED, dropped_note
 
 Computer = Literal["computer", "computer_use_preview"]
 
+FIRST_WITH_COMPUTER = (5, 4)
 _OURS = (
     *("model", "max_output_tokens", "input", "instructions", "tools", "temperature"),
     *("stream", "background", "previous_response_id", "conversation"),
@@ -35,13 +36,17 @@ class Extra(BaseModel, frozen=True, extra="forbid"):
     safety_checks: Literal["stop", "acknowledge"] = "stop"
 
 
-def _is_before(model: str, version: tuple[int, int]) -> bool:
+def gpt_version(model: str) -> tuple[int, int] | None:
     found = re.match(r"gpt-(\d+)(?:\.(\d+))?", model)
-    return found is not None and (int(found[1]), int(found[2] or 0)) < version
+    return (int(found[1]), int(found[2] or 0)) if found else None
+
+
+def _is_before(model: str, version: tuple[int, int]) -> bool:
+    return (gpt_version(model) or version) < version
 
 
 def _computer_for(model: str) -> Computer:
-    if _is_before(model, (5, 4)):
+    if _is_before(model, FIRST_WITH_COMPUTER):
         raise UsageError(f"{model} has no computer tool, which came with gpt-5.4. Use the litellm agent.")
     return "computer_use_preview" if model.startswith("computer-use-preview") else "computer"
 

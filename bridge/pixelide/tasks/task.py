@@ -53,7 +53,7 @@ def _runnable(script: str) -> str:
 Script = Annotated[str, AfterValidator(_runnable)]
 
 
-def _lower_keys(table: dict[str, Any]) -> dict[str, Any]:
+def lower_keys(table: dict[str, Any]) -> dict[str, Any]:
     lowered = {key.lower(): value for key, value in table.items()}
     if len(lowered) < len(table):
         raise ValueError("A key is given twice, in different letter case. Keep one.")
@@ -81,7 +81,7 @@ class TaskFile(BaseModel, frozen=True, extra="forbid"):
     extensions: list[RelativePath] = Field(default=[], max_length=20)
     setup: Script | None = None
     settings: dict[str, JsonValue] = {}
-    grade: Annotated[dict[str, JsonValue], AfterValidator(_lower_keys)]
+    grade: Annotated[dict[str, JsonValue], AfterValidator(lower_keys)]
 
     @field_validator("toolchain")
     @classmethod
@@ -117,7 +117,7 @@ class Task:
         path = folder / "task.toml"
         variant = None
         try:
-            spec = TaskFile.model_validate(table := _lower_keys(tomllib.loads(_read_text(path))))
+            spec = TaskFile.model_validate(table := lower_keys(tomllib.loads(_read_text(path))))
             if spec.generator:
                 variant = Variant(_read_text(folder / spec.generator), name, seed)
                 spec = TaskFile.model_validate(variant.value(table))
