@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from pixelide.env.core import AsyncEnv as AsyncEnv
     from pixelide.env.core import Core as Core
     from pixelide.env.gym import Env as Env
+    from pixelide.env.pool import Pool as Pool
     from pixelide.models import actions as actions
     from pixelide.models.agents import AgentSettings as AgentSettings
     from pixelide.models.agents import Brief as Brief
@@ -35,6 +36,7 @@ _HOMES = {
     "agents.custom": ["Agent"],
     "env.core": ["AsyncEnv", "Core"],
     "env.gym": ["Env"],
+    "env.pool": ["Pool"],
     "models.agents": ["AgentSettings", "Brief", "Decision", "Usage"],
     "models.errors": [
         "ActionError",

@@ -220,4 +220,4 @@ def test_a_run_of_format_1_is_reported(tmp_path):
 def test_reports_import_nothing_that_only_linux_has():
     code = "import sys, pixelide.cli.app, pixelide.experiments.report.page; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert not {"mss", "xcffib", "rattler", "pixelide.sandbox"} & set(loaded.split())
+    assert not {"mss", "xcffib", "rattler", "pixelide.sandbox.process"} & set(loaded.split())

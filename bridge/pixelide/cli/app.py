@@ -1,32 +1,52 @@
 """The command's entry point. Commands import what they need when they run, to keep `step` quick."""
 
 import sys
+from collections.abc import Callable
 from importlib.metadata import version
 from io import TextIOWrapper
 from typing import Annotated
 
 import typer
 
-from pixelide.cli import actions, machine, mcp, reports, runs, shell, tasks
+from pixelide.cli import (
+    actions,
+    export,
+    machine,
+    mcp,
+    record,
+    replay,
+    reports,
+    runs,
+    serve,
+    shell,
+    tasks,
+    view,
+)
 from pixelide.cli.common import tell
 from pixelide.models.errors import Error
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in (
+_COMMANDS: tuple[Callable[..., None], ...] = (
     machine.setup,
     machine.doctor,
     runs.demo,
     runs.run,
     reports.report,
     reports.compare,
+    *record.COMMANDS,
+    *view.COMMANDS,
+    *replay.COMMANDS,
+    *export.COMMANDS,
+    *serve.COMMANDS,
     shell.start,
     shell.step,
     shell.stop,
     mcp.mcp,
     actions.actions,
-):
+)
+for command in _COMMANDS:
     # An unquoted `step xdotool type --delay 0 a` has flags that are not ours.
     app.command(context_settings={"ignore_unknown_options": command is shell.step})(command)
 app.add_typer(tasks.app, name="tasks")

@@ -9,8 +9,9 @@ from typing import Any, Protocol, Self
 from pydantic import JsonValue
 
 from pixelide.env.episode import Episode
+from pixelide.env.machine import Blueprint
+from pixelide.env.pool import Pool
 from pixelide.grading import grader_for
-from pixelide.ide.settings import Settings, zoom_level
 from pixelide.models.actions import Turn
 from pixelide.models.agents import AgentSettings, Brief
 from pixelide.models.briefing import ToolSchema, describe, tool_schemas
@@ -47,19 +48,17 @@ class Core(Protocol):
 class AsyncEnv:
     """The core, on this machine. It takes the arguments of `Env`. Calls on one instance run in turn."""
 
-    def __init__(self, task: TaskName | Task, **options: Any) -> None:
+    def __init__(self, task: TaskName | Task, *, pool: Pool | None = None, **options: Any) -> None:
         self.options = Options.checked(options)
         self.task = task if isinstance(task, Task) else find_task(task)
         if self.task.unavailable:
             raise TaskError(self.task.unavailable)
         grader_for(self.task)  # These refuse what is wrong before anything starts.
-        zoom_level(self._settings(self.task))
-        self._backend = find_backend(self.options.backend)
+        Blueprint.of(self.task, self.options)
+        find_backend(self.options.backend)
+        self._pool = pool or Pool(0)
         self._episode: Episode | None = None
         self._turn = asyncio.Lock()
-
-    def _settings(self, task: Task) -> Settings:
-        return {**task.spec.settings, **(self.options.settings or {})}
 
     async def __aenter__(self) -> Self:
         return self
@@ -106,8 +105,11 @@ class AsyncEnv:
             if seed is None and self.task.spec.generator:
                 seed = random.randrange(*UNSEEN_SEEDS)
             task = self.task.at(seed or 0)
-            self._episode = Episode(task, grader_for(task), self._backend, self.options)
-            return await self._episode.start(self._settings(task), seed, labels or {})
+            grader, blueprint = grader_for(task), Blueprint.of(task, self.options)
+            self._episode = Episode(task, grader, await self._pool.take(blueprint), self.options)
+            outcome = await self._episode.start(seed, labels or {})
+            await self._pool.replenish(blueprint)
+            return outcome
 
     async def step(self, action: Turn, *, annotations: Json | None = None) -> Outcome:
         async with self._turn:

@@ -6,29 +6,28 @@ from contextlib import AsyncExitStack
 from datetime import UTC, datetime
 from functools import partial
 
+from pixelide.env.machine import Machine
 from pixelide.env.recording import Recording
 from pixelide.env.screen import Screen
 from pixelide.env.turn import play_turn
 from pixelide.grading import Grader, Submission
-from pixelide.ide.extensions import install_extensions
-from pixelide.ide.features import switched_off
 from pixelide.ide.ide import Ide, Wrecked
-from pixelide.ide.server import Profile, provide_settings
-from pixelide.ide.settings import Settings, settings_file, zoom_level
-from pixelide.models.actions import Action, CustomAction, FileAction
+from pixelide.ide.server import provide_settings
+from pixelide.ide.settings import settings_file
+from pixelide.models.actions import Action, FileAction
 from pixelide.models.errors import ActionError, TaskError, UsageError
 from pixelide.models.files import Files
 from pixelide.models.messages import Refusal
 from pixelide.models.options import Options
 from pixelide.models.pictures import SUFFIXES, decode_picture
 from pixelide.models.results import Grade, Info, Observation, Outcome, Pixels
-from pixelide.sandbox.base import HOME, WORK_ROOT, Backend, Sandbox, SiteSpec
+from pixelide.sandbox.base import HOME, WORK_ROOT, Sandbox
 from pixelide.sandbox.commands import run_script
 from pixelide.sandbox.transfer import TooLarge, get_files, put_files, take_snapshot
-from pixelide.tasks.task import Task, read_packages
+from pixelide.tasks.task import Task
 from pixelide.tools import StepContext
+from pixelide.traces.changes import file_changes
 from pixelide.traces.format import Ending, Json
-from pixelide.workspace.helper import Helper
 
 _SETUP_TIMEOUT = 600
 
@@ -69,20 +68,22 @@ async def _act(turn: object, context: StepContext, begun: list[Action]) -> str:
 
 
 class Episode:
-    workspace: Sandbox
-    _files: Helper
     _start: Files
 
-    def __init__(self, task: Task, grader: Grader, backend: Backend, options: Options) -> None:
+    def __init__(self, task: Task, grader: Grader, machine: Machine, options: Options) -> None:
         self._task = task
         self._grader = grader
-        self._backend = backend
+        self.machine = machine
+        self.workspace = machine.site.workspace
+        self._files = machine.files
         self._options = options
-        self._screen: Screen | None = None
+        self._screen = Screen(machine.ide, options) if machine.ide else None
         self._cleanup = AsyncExitStack()
+        self._cleanup.push_async_callback(machine.close)
         self._recording: Recording | None = None
         self._steps = 0
         self._start_home: Files | None = None
+        self._limit_reached: str | None = None
         self._answer: str | None = None
         self._final_grade: Grade | None = None
         self.ending: Ending | None = None
@@ -97,25 +98,13 @@ class Episode:
     def ide(self) -> Ide:
         return self.screen.ide
 
-    async def start(self, settings: Settings, seed: int | None, labels: Json) -> Outcome:
-        spec, options = self._task.spec, self._options
-        site = await self._backend.start(SiteSpec(self._task.toolchain, ide=options.has_desk, helpers=True))
-        self._cleanup.push_async_callback(site.close)
-        self.workspace = site.workspace
-        self._files = Helper(self.workspace, watch=options.has_desk)
-        if options.has_desk:
-            off = list(options.features_off), switched_off(options)
-            profile = Profile(zoom_level(settings), self._task.toolchain, spec.reference_image, *off)
-            self._screen = Screen(await Ide.boot(site, options.size, profile, self._cleanup), options)
-
+    async def start(self, seed: int | None, labels: Json) -> Outcome:
+        spec, options, settings = self._task.spec, self._options, self.machine.blueprint.settings
         self._start = await _furnish(self.workspace, self._task)
         kinds = [Action.registry[name] for name in sorted(options.actions)]
         if any(issubclass(kind, FileAction) for kind in kinds):
             await self._files.start()
         if self._screen:
-            tools = [kind for kind in kinds if issubclass(kind, CustomAction)]
-            brought = read_packages(path for tool in tools for path in tool.extensions)
-            await install_extensions(self.workspace, self._task.extensions | brought)
             await self.ide.load(settings, spec.open)
             await self._screen.first_look()
         if getattr(self._grader, "compares_home", False):
@@ -131,7 +120,15 @@ class Episode:
         outcome = self._outcome(context, "", [])
         if self._recording:
             browser = self.ide.browser.version if self._screen else None
-            self._recording.start(outcome, options, seed, labels, browser)
+            self._recording.start(
+                outcome,
+                options,
+                seed,
+                labels,
+                browser,
+                limits=self.machine.blueprint.site.limits.model_dump(),
+                unenforced=self.machine.site.unenforced,
+            )
         return outcome
 
     def _context(self) -> StepContext:
@@ -150,6 +147,9 @@ class Episode:
             error = await (self._screen.around(act) if self._screen else act())
         except Wrecked as wreck:
             error, self.ending = str(wreck), "wrecked"
+        self._limit_reached = await self.machine.site.limit_reached()
+        if self._limit_reached:
+            error, self.ending = self._limit_reached, "limit"
         if context.finished:
             self.ending, self._answer = "finished", context.answer
         elif self._steps == self._options.max_steps:
@@ -177,16 +177,22 @@ class Episode:
         trace = self._recording and str(self._recording.folder)
         return Outcome(
             obs=Observation(instruction=instruction, outputs=context.outputs, **said, **seen),
-            info=Info(exit_code=context.exit_code, trace=trace, **known),
+            info=Info(exit_code=context.exit_code, trace=trace, limit_reached=self._limit_reached, **known),
         )
 
-    async def grade(self) -> Grade:
+    async def grade(self, *, final: bool = False) -> Grade:
+        reads = getattr(self._grader, "reads", None)
         try:
-            snapshot = await take_snapshot(self.workspace, getattr(self._grader, "reads", None))
+            snapshot = await take_snapshot(self.workspace, reads)
         except TooLarge as error:
             return Grade(score=0, explanation=f"The work cannot be graded: {error}")
+        if final and self._recording:
+            start = {path: entry for path, entry in self._start.items() if reads is None or path in reads}
+            self._recording.keep_changes(await asyncio.to_thread(file_changes, start, snapshot.work))
         grade = await self._grader.grade(
-            Submission(self._task, self._start, snapshot, self._answer, self._backend, self._start_home)
+            Submission(
+                self._task, self._start, snapshot, self._answer, self.machine.backend, self._start_home
+            )
         )
         buffers = self._screen.view.editor.buffers if self._screen else []
         if unsaved := [buffer.path for buffer in buffers if buffer.dirty]:
@@ -201,9 +207,13 @@ class Episode:
         self.ending = self.ending or "stopped"
         if self._recording:
             self._recording.end(
-                ending=self.ending, steps=self._steps, answer=self._answer, agent_error=agent_error
+                ending=self.ending,
+                limit_reached=self._limit_reached,
+                steps=self._steps,
+                answer=self._answer,
+                agent_error=agent_error,
             )
-        self._final_grade = await self.grade()
+        self._final_grade = await self.grade(final=True)
         if self._recording:
             self._recording.update(grade=self._final_grade)
         return self._final_grade

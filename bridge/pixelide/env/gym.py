@@ -1,8 +1,6 @@
 """The Gymnasium environment."""
 
-import asyncio
 import os
-import threading
 import weakref
 from collections.abc import Coroutine, Mapping, Sequence
 from dataclasses import replace
@@ -11,8 +9,9 @@ from typing import Any, TypeVar
 import gymnasium
 from pydantic import JsonValue
 
-from pixelide.env import spaces
+from pixelide.env import background, spaces
 from pixelide.env.core import AsyncEnv
+from pixelide.env.pool import Pool
 from pixelide.models.actions import Turn
 from pixelide.models.agents import Brief
 from pixelide.models.briefing import ToolSchema
@@ -27,36 +26,9 @@ Result = TypeVar("Result")
 Values = dict[str, Any]
 
 
-class _Background:
-    """An event loop in a thread, which serves the IDE's connections while the caller thinks."""
-
-    def __init__(self, core: AsyncEnv) -> None:
-        self._core = core
-        self._pid = os.getpid()
-        self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._loop.run_forever, name="pixelide", daemon=True)
-        self._thread.start()
-
-    def run(self, work: Coroutine[Any, Any, Result]) -> Result:
-        if os.getpid() != self._pid:
-            work.close()
-            raise UsageError("This Env was started before its process forked. Make it in the child.")
-        future = asyncio.run_coroutine_threadsafe(work, self._loop)
-        try:
-            return future.result()
-        finally:
-            future.cancel()  # For Ctrl-C.
-
-    def close(self) -> None:
-        # A forked child has no such thread, and the garbage collector may call this from within it.
-        if os.getpid() != self._pid:
-            return
-        closing = asyncio.run_coroutine_threadsafe(self._core.close(), self._loop)
-        closing.add_done_callback(lambda _: self._loop.call_soon_threadsafe(self._loop.stop))
-        if threading.current_thread() is not self._thread:
-            self._thread.join()
-            self._loop.close()
-            closing.result()
+def _close(core: AsyncEnv, owner: int) -> None:
+    if os.getpid() == owner:
+        background.finish(core.close())
 
 
 class Env(gymnasium.Env[Values, Turn]):
@@ -79,17 +51,19 @@ class Env(gymnasium.Env[Values, Turn]):
         max_actions: int = 20,
         settle_timeout: float = 3,
         backend: str | None = None,
+        limits: Mapping[str, float] | None = None,
+        pool: Pool | None = None,
         settings: Mapping[str, JsonValue] | None = None,
         trace: str | os.PathLike[str] | None = None,
         render_mode: str | None = None,
     ) -> None:
         arguments = {name: value for name, value in locals().items() if name != "self"}
         self.core = AsyncEnv(**{name: value for name, value in arguments.items() if name != "render_mode"})
-        self.spec = replace(gymnasium.spec("pixelide/Task-v0"), kwargs=arguments)
+        self.spec = replace(gymnasium.spec("pixelide/Task-v0"), kwargs=arguments | {"pool": None})
         self.render_mode = render_mode
         self.action_space = spaces.UnicodeText()
         self.observation_space = spaces.observation_space(self.core.options)
-        self._background: _Background | None = None
+        self._owner: int | None = None
         self._screenshot: Pixels | None = None
         self._observation: Observation | None = None
 
@@ -102,10 +76,13 @@ class Env(gymnasium.Env[Values, Turn]):
 
     def _run(self, work: Coroutine[Any, Any, Result]) -> Result:
         # Started on first use, so that an Env which is only asked for its spaces costs nothing.
-        if self._background is None:
-            self._background = _Background(self.core)
-            self._finalizer = weakref.finalize(self, self._background.close)
-        return self._background.run(work)
+        if self._owner is None:
+            self._owner = os.getpid()
+            self._finalizer = weakref.finalize(self, _close, self.core, self._owner)
+        if os.getpid() != self._owner:
+            work.close()
+            raise UsageError("This Env was started before its process forked. Make it in the child.")
+        return background.run(work)
 
     def _unpack(self, outcome: Outcome) -> tuple[Values, Values]:
         self._observation = outcome.obs
@@ -163,6 +140,6 @@ class Env(gymnasium.Env[Values, Turn]):
         return self._screenshot
 
     def close(self) -> None:
-        if self._background is not None:
-            self._background = None
+        if self._owner is not None:
+            self._owner = None
             self._finalizer()

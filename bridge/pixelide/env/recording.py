@@ -4,6 +4,7 @@ import json
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, JsonValue, TypeAdapter
 
@@ -16,7 +17,7 @@ from pixelide.models.state import Spot, Typed
 from pixelide.runtime import conda, extension
 from pixelide.runtime.pins import environment, pins
 from pixelide.tasks.task import Task
-from pixelide.traces.format import Header, Json, Seen, Step
+from pixelide.traces.format import Branch, Header, Json, Seen, Step
 from pixelide.traces.writer import TraceWriter
 
 _json: TypeAdapter[JsonValue] = TypeAdapter(JsonValue)
@@ -36,14 +37,26 @@ def _storable(value: object) -> JsonValue:
 
 class Recording(TraceWriter):
     _seen: Seen
+    _restored: Branch | None = None
 
     def __init__(self, parent: Path, task: Task) -> None:
         super().__init__(parent, task.id)
         self._task = task
 
+    def went_back(self, branch: Branch, outcome: Outcome) -> None:
+        """The next step starts from a checkpoint, which looked like `outcome` once restored."""
+        self._restored, self._seen = branch, self.store(outcome.obs, outcome.info)
+
     def start(
-        self, outcome: Outcome, options: Options, seed: int | None, labels: Json, browser: str | None
+        self,
+        outcome: Outcome,
+        options: Options,
+        seed: int | None,
+        labels: Json,
+        browser: str | None,
+        **more: Any,
     ) -> None:
+        """`more` are further fields of the header."""
         task, environments = self._task, pins().environments
         toolchain = task.toolchain
         self._seen = self.store(outcome.obs, outcome.info)
@@ -70,6 +83,7 @@ class Recording(TraceWriter):
                 tracked_features=[name for name, feature in FEATURES.items() if feature.tracked],
                 started=datetime.now(UTC),
                 first=self._seen,
+                **more,
             )
         )
 
@@ -85,11 +99,13 @@ class Recording(TraceWriter):
         number, began, seconds = timing
         hit = next((target.element for target in reversed(targets) if isinstance(target, Spot)), None)
         before, self._seen = self._seen, self.store(outcome.obs, outcome.info)
+        restored, self._restored = self._restored, None
         self.append(
             Step(
                 number=number,
                 time=began,
                 seconds=round(seconds, 4),
+                restored=restored,
                 before=before,
                 given=_storable(turn),
                 actions=[

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import entry_points
 from importlib.resources import files as package_files
 from typing import Annotated, Protocol, TypeVar
@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field, ValidationError
 from pixelide.models.errors import TaskError, explain, unknown
 from pixelide.models.files import Files, Snapshot, overlay
 from pixelide.models.results import Grade
-from pixelide.sandbox.base import WORK_ROOT, Backend, Sandbox, SiteSpec
+from pixelide.sandbox.base import WORK_ROOT, Backend, Sandbox
 from pixelide.sandbox.transfer import put_files
 from pixelide.tasks.task import Task
 
@@ -38,7 +38,7 @@ class Submission:
     @asynccontextmanager
     async def fresh_sandbox(self, files: Files) -> AsyncIterator[Sandbox]:
         """A new sandbox with the task's toolchain, a clean home, and `files` in its work root."""
-        site = await self.backend.start(SiteSpec(self.task.toolchain, grading=True))
+        site = await self.backend.start(replace(self.task.site(), grading=True))
         try:
             await put_files(site.workspace, WORK_ROOT, files)
             yield site.workspace

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, JsonValue, ValidationError, model_validat
 from pixelide.models.actions import Action, AssistedAction, ControlAction, FileAction, GuiAction, find_action
 from pixelide.models.errors import UsageError, explain, unknown
 from pixelide.models.features import FEATURES, Feature
+from pixelide.models.limits import AskedLimits
 
 MODES: dict[str, tuple[type[Action], ...]] = {
     "pure": (ControlAction, GuiAction),
@@ -34,6 +35,7 @@ class Options(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     max_actions: int = Field(default=20, ge=1)
     settle_timeout: float = Field(default=3, gt=0, le=120)
     backend: str | None = None
+    limits: AskedLimits | None = None
     settings: dict[str, JsonValue] | None = None
     trace: Path | None = None
 

@@ -67,6 +67,7 @@ class Info(BaseModel, frozen=True):
     settled: bool = True
     waiting_for: list[str] = []
     recovered: bool = False
+    limit_reached: str | None = None
     exit_code: int | None = None
     editor: EditorState | None = None
     events: list[IdeEvent] = []

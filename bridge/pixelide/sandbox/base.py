@@ -3,8 +3,10 @@
 import asyncio
 import socket
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
+
+from pixelide.models.limits import Limits
 
 WORK_ROOT = "/workspace"
 HOME = "/home/agent"
@@ -61,6 +63,13 @@ class Site(Protocol):
     @property
     def workspace(self) -> Sandbox: ...
 
+    @property
+    def unenforced(self) -> Sequence[str]:
+        """The fields of `Limits` that this host cannot hold the workspace to."""
+
+    async def limit_reached(self) -> str | None:
+        """A sentence that names the limit which the workspace has run into, if any."""
+
     async def add_desk(self) -> DeskSandbox: ...
 
     async def close(self) -> None:
@@ -74,6 +83,10 @@ class SiteSpec:
     helpers: bool = False
     grading: bool = False
     """Where the toolchain has no `python`, put pixelide's own on PATH."""
+    image: str | None = None
+    work_root: str = WORK_ROOT
+    limits: Limits = field(default_factory=Limits)
+    network: bool = False
 
 
 class Backend(Protocol):

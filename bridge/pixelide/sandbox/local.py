@@ -157,6 +157,7 @@ class _Compartment:
 
 class _Site:
     workspace: _Compartment
+    unenforced = ("cpus", "memory_mb", "processes", "disk_mb")
 
     def __init__(self, outer: _Holder) -> None:
         self._outer = outer
@@ -172,6 +173,9 @@ class _Site:
         holder = await _Holder.start(enter, [*_APART, *mounts.system(), *mounts.scratch(), *arguments], files)
         self._compartments.append(_Compartment(self._outer, holder, env))
         return self._compartments[-1]
+
+    async def limit_reached(self) -> str | None:
+        return None
 
     async def add_desk(self) -> _Compartment:
         return await self.add(

@@ -14,6 +14,7 @@ from zipfile import ZipFile
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     Field,
     JsonValue,
     TypeAdapter,
@@ -24,7 +25,9 @@ from pydantic import (
 from pixelide.models.actions import Action, build_action
 from pixelide.models.errors import ActionError, TaskError, explain, quoted, unknown
 from pixelide.models.files import Files, read_folder
+from pixelide.models.limits import AskedLimits, limits_from
 from pixelide.runtime.pins import environment, pins
+from pixelide.sandbox.base import WORK_ROOT, SiteSpec
 from pixelide.tasks.template import Variant
 
 # For a template that is reset with no seed. No split uses these.
@@ -60,6 +63,10 @@ def lower_keys(table: dict[str, Any]) -> dict[str, Any]:
     return lowered
 
 
+def _lower_table(value: object) -> object:
+    return lower_keys(value) if isinstance(value, dict) else value
+
+
 class TaskFile(BaseModel, frozen=True, extra="forbid"):
     """task.toml. The grader named by `grade.kind` checks the rest of that table."""
 
@@ -76,6 +83,8 @@ class TaskFile(BaseModel, frozen=True, extra="forbid"):
     needs: str = Field(default="", max_length=2000)
     image: str | None = None
     work_root: str | None = None
+    limits: Annotated[AskedLimits, BeforeValidator(_lower_table)] | None = None
+    network: bool = False
     toolchain: str = "python"
     reference_image: RelativePath | None = None
     extensions: list[RelativePath] = Field(default=[], max_length=20)
@@ -168,6 +177,17 @@ class Task:
         """The name of one of ours, or the path of the task's own."""
         name = self.spec.toolchain
         return str(self.folder / name) if name.endswith(".toml") else name
+
+    def site(self, limits: AskedLimits | None = None) -> SiteSpec:
+        """Where it is played or graded. `limits` are the environment's, which outrank the task's."""
+        spec = self.spec
+        return SiteSpec(
+            self.toolchain,
+            image=spec.image,
+            work_root=spec.work_root or WORK_ROOT,
+            limits=limits_from(spec.limits, limits),
+            network=spec.network,
+        )
 
     @property
     def family(self) -> str:

@@ -8,14 +8,33 @@ from pydantic import BaseModel, JsonValue
 from pixelide.models.results import Grade, Output
 from pixelide.traces.tally import Tally
 
-FORMAT = 3
+FORMAT = 4
 EPISODE_FILE = "episode.json"
 STEPS_FILE = "steps.jsonl"
+CHANGES_FILE = "changes.json"
+REVIEW_FILE = "review.json"
 FRAMES_FOLDER = "frames"
 
 # The IDE's state and actions are stored as plain JSON, so a trace opens whatever their models become.
 Json = dict[str, JsonValue]
-Ending = Literal["finished", "step_limit", "wrecked", "stopped"]
+Ending = Literal["finished", "step_limit", "limit", "wrecked", "stopped", "redone", "skipped"]
+
+
+class Person(BaseModel, frozen=True):
+    """Who gave a demonstration: a pseudonym, and the text that they agreed to."""
+
+    name: str
+    consent: str
+    consented: datetime
+    attempt: int
+
+
+class Branch(BaseModel, frozen=True):
+    """Where a checkpoint was taken: the name of that episode's trace, if it had one, and its steps so far."""
+
+    trace: str | None
+    step: int
+    checkpoint: str
 
 
 class Seen(BaseModel, frozen=True):
@@ -40,6 +59,8 @@ class Step(BaseModel, frozen=True):
     number: int
     time: datetime
     seconds: float
+    restored: Branch | None = None
+    """The checkpoint that the episode went back to just before this step."""
     before: Seen
     given: JsonValue
     actions: list[Json]
@@ -62,11 +83,17 @@ class Header(BaseModel, frozen=True):
     options: Json
     versions: dict[str, str]
     labels: Json = {}
+    person: Person | None = None
+    branch: Branch | None = None
+    """The checkpoint that the episode began from."""
+    limits: Json | None = None
+    unenforced: list[str] = []
     tracked_features: list[str] | None = None
     """The features whose every use is an event in this trace."""
     started: datetime
     first: Seen
     ending: Ending | None = None
+    limit_reached: str | None = None
     steps: int | None = None
     answer: str | None = None
     agent_error: str | None = None

@@ -10,8 +10,18 @@ from pixelide.desk.marked import draw_marks
 from pixelide.models.errors import TraceError, quoted
 from pixelide.models.results import Observation, Pixels
 from pixelide.models.state import Mark
+from pixelide.traces.changes import Changes, FileChange
 from pixelide.traces.counting import Counting
-from pixelide.traces.format import EPISODE_FILE, FORMAT, FRAMES_FOLDER, STEPS_FILE, Header, Seen, Step
+from pixelide.traces.format import (
+    CHANGES_FILE,
+    EPISODE_FILE,
+    FORMAT,
+    FRAMES_FOLDER,
+    STEPS_FILE,
+    Header,
+    Seen,
+    Step,
+)
 from pixelide.traces.frames import read_frame
 from pixelide.traces.tally import Tally
 
@@ -52,6 +62,15 @@ class Trace:
         for step in self.steps():
             counting.add(step)
         return counting.tally()
+
+    def changes(self) -> list[FileChange] | None:
+        """What the episode did to its files. None before it is graded, and before format 4."""
+        try:
+            return Changes.validate_json((self.folder / CHANGES_FILE).read_bytes())
+        except FileNotFoundError:
+            return None
+        except ValueError as error:
+            raise TraceError(f"{self.folder / CHANGES_FILE} is damaged.") from error
 
     def frame(self, seen: Seen) -> Pixels:
         if seen.frame is None:

@@ -14,8 +14,9 @@ from pydantic import BaseModel
 from pixelide.models.errors import TraceError
 from pixelide.models.results import Info, Observation
 from pixelide.runtime.places import write_whole
+from pixelide.traces.changes import Changes, FileChange
 from pixelide.traces.counting import Counting
-from pixelide.traces.format import EPISODE_FILE, FRAMES_FOLDER, STEPS_FILE, Header, Seen, Step
+from pixelide.traces.format import CHANGES_FILE, EPISODE_FILE, FRAMES_FOLDER, STEPS_FILE, Header, Seen, Step
 from pixelide.traces.frames import FrameWriter
 
 
@@ -66,6 +67,10 @@ class TraceWriter:
         with self._writing(), (self.folder / STEPS_FILE).open("ab") as steps:
             steps.write(_encoded(step))
         self._counting.add(step)
+
+    def keep_changes(self, changes: list[FileChange]) -> None:
+        with self._writing():
+            write_whole(self.folder / CHANGES_FILE, Changes.dump_json(changes))
 
     def end(self, **fields: Any) -> None:
         self.update(tally=self._counting.tally(), **fields)

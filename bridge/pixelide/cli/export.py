@@ -1,0 +1,5 @@
+"""`pixelide export`."""
+
+from collections.abc import Callable
+
+COMMANDS: tuple[Callable[..., None], ...] = ()

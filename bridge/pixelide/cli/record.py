@@ -1,0 +1,5 @@
+"""`pixelide record`."""
+
+from collections.abc import Callable
+
+COMMANDS: tuple[Callable[..., None], ...] = ()

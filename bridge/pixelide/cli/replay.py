@@ -1,0 +1,5 @@
+"""`pixelide replay`."""
+
+from collections.abc import Callable
+
+COMMANDS: tuple[Callable[..., None], ...] = ()

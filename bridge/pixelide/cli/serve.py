@@ -1,0 +1,5 @@
+"""`pixelide serve`."""
+
+from collections.abc import Callable
+
+COMMANDS: tuple[Callable[..., None], ...] = ()

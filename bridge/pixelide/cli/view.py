@@ -1,0 +1,5 @@
+"""`pixelide view`."""
+
+from collections.abc import Callable
+
+COMMANDS: tuple[Callable[..., None], ...] = ()

@@ -1,0 +1,76 @@
+"""A sandbox, and the IDE in it, that are up and know no task yet."""
+
+from collections.abc import Mapping
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, replace
+from typing import Self
+
+from pixelide.ide.extensions import install_extensions
+from pixelide.ide.features import switched_off
+from pixelide.ide.ide import Ide
+from pixelide.ide.server import Profile
+from pixelide.ide.settings import Settings, zoom_level
+from pixelide.models.actions import Action, CustomAction
+from pixelide.models.options import Options, Size
+from pixelide.sandbox.backends import find_backend
+from pixelide.sandbox.base import Site, SiteSpec
+from pixelide.tasks.task import Task, read_packages
+from pixelide.workspace.helper import Helper
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """All that a machine is started with. Machines from equal blueprints can stand in for each other."""
+
+    backend: str | None
+    site: SiteSpec
+    size: Size
+    profile: Profile
+    settings: Settings
+    extensions: Mapping[str, bytes]
+
+    @classmethod
+    def of(cls, task: Task, options: Options) -> Self:
+        settings = {**task.spec.settings, **(options.settings or {})}
+        off = list(options.features_off), switched_off(options)
+        kinds = [Action.registry[name] for name in sorted(options.actions)]
+        brought = [path for kind in kinds if issubclass(kind, CustomAction) for path in kind.extensions]
+        return cls(
+            options.backend,
+            replace(task.site(options.limits), ide=options.has_desk, helpers=True),
+            options.size,
+            Profile(zoom_level(settings), task.toolchain, task.spec.reference_image, *off),
+            settings,
+            task.extensions | read_packages(brought) if options.has_desk else {},
+        )
+
+
+class Machine:
+    """It serves one episode."""
+
+    site: Site
+    files: Helper
+    ide: Ide | None = None
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        self.blueprint = blueprint
+        self.backend = find_backend(blueprint.backend)
+        self._cleanup = AsyncExitStack()
+
+    @classmethod
+    async def boot(cls, blueprint: Blueprint) -> Self:
+        self = cls(blueprint)
+        try:
+            self.site = await self.backend.start(blueprint.site)
+            self._cleanup.push_async_callback(self.site.close)
+            self.files = Helper(self.site.workspace, watch=blueprint.site.ide)
+            if blueprint.site.ide:
+                self.ide = await Ide.boot(self.site, blueprint.size, blueprint.profile, self._cleanup)
+                await install_extensions(self.site.workspace, blueprint.extensions)
+        except BaseException:
+            await self.close()
+            raise
+        return self
+
+    async def close(self) -> None:
+        await self._cleanup.aclose()

@@ -1,0 +1,1 @@
+"""What the pages that pixelide serves have in common."""
