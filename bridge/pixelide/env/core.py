@@ -134,7 +134,8 @@ class AsyncEnv:
     async def run_command(self, command: str, *arguments: JsonValue) -> None:
         """Run a VS Code command by id. This is the researcher's: it is no step, and no trace records it."""
         async with self._turn:
-            await self.episode.screen.run_command(RunCommand(command=command, arguments=list(arguments)))
+            call = RunCommand(command=command, arguments=list(arguments))
+            await self.episode.screen.settler.run_command(call)
 
     async def dom(self) -> str:
         """The workbench as HTML."""

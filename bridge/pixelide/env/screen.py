@@ -1,7 +1,6 @@
 """An episode's IDE as the agent sees it, kept current through its crashes."""
 
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +11,7 @@ from pixelide.desk.scale import Scale
 from pixelide.ide.ide import Ide, Wrecked
 from pixelide.ide.settle import Settler, View
 from pixelide.models.errors import ChannelError
-from pixelide.models.messages import Refusal, RunCommand, TakeUses
+from pixelide.models.messages import Refusal, TakeUses
 from pixelide.models.options import Options
 from pixelide.models.state import IdeEvent, Mark
 
@@ -74,11 +73,6 @@ class Screen:
         await self.ide.recover(
             [tab for tab in dict.fromkeys([editor.path, *editor.tabs]) if tab and tab in files]
         )
-
-    async def run_command(self, call: RunCommand) -> None:
-        with suppress(Gone):  # The command may reload the window.
-            await self.ide.host(call)
-        await self.settler.settle()
 
     def observed(self) -> dict[str, Any]:
         """The screen's part of an `Observation`."""

@@ -2,11 +2,21 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 from pixelide.channel.replies import Gone
 from pixelide.ide.ide import Ide
-from pixelide.models.messages import AwaitHost, AwaitRest, GetActivity, GetDocuments, Look, Page
+from pixelide.models.messages import (
+    AwaitHost,
+    AwaitRest,
+    GetActivity,
+    GetDocuments,
+    Look,
+    Page,
+    RaiseCommandFailure,
+    RunCommand,
+)
 from pixelide.models.results import Pixels
 from pixelide.models.state import EditorState, Element
 
@@ -37,6 +47,16 @@ class Settler:
     async def settle(self) -> list[str]:
         """Wait for the IDE to rest. Returns what it was still doing at the deadline."""
         return (await self._rest(self._timeout, elements=False, capture=False))[0]
+
+    async def run_command(self, call: RunCommand) -> None:
+        """Run it until the IDE rests, and raise its failure however late that came."""
+        try:
+            with suppress(Gone):  # The command may reload the window.
+                await self.ide.host(call)
+        finally:
+            await self.settle()
+        with suppress(Gone):
+            await self.ide.host(RaiseCommandFailure())
 
     async def view(self, *, elements: bool, timeout: float | None = None) -> View:
         waiting_for, view = await self._rest(timeout or self._timeout, elements=elements, capture=True)

@@ -128,6 +128,12 @@ class RunCommand(Call[None], frozen=True):
     arguments: list[JsonValue]
 
 
+class RaiseCommandFailure(Call[None], frozen=True):
+    """Fails as the last `RunCommand` has since it was answered, if it has."""
+
+    method: Literal["raise_command_failure"] = "raise_command_failure"
+
+
 class AskCommand(Call[JsonValue], frozen=True):
     """Run a command to its end, and answer with its result."""
 
@@ -174,6 +180,7 @@ HOST_CALLS = (
     OpenFiles,
     ListCommands,
     RunCommand,
+    RaiseCommandFailure,
     AskCommand,
     TypingIsLiteral,
     SetLiteralTab,

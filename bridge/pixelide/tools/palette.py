@@ -1,9 +1,7 @@
 """Listing and running the command palette's commands."""
 
-from contextlib import suppress
 from fnmatch import fnmatchcase
 
-from pixelide.channel.replies import Gone
 from pixelide.ide.features import forbidden_to_palette
 from pixelide.models.actions import ListPalette, RunPalette
 from pixelide.models.errors import ActionError, quoted
@@ -41,10 +39,8 @@ async def _run(action: RunPalette, step: StepContext) -> None:
         # One command can run others, so the workbench checks each until it rests.
         await ide.probe(Forbid(patterns=forbidden))
         try:
-            with suppress(Gone):  # The command may reload the window.
-                await ide.host(RunCommand(command=command, arguments=action.arguments))
+            await step.settler.run_command(RunCommand(command=command, arguments=action.arguments))
         finally:
-            await step.settler.settle()
             refused = await ide.probe(Forbid(patterns=[]))
     if refused:
         raise ActionError(f"The command {quoted(refused[0])} is switched off. Do the work another way.")

@@ -22,10 +22,19 @@ export async function listCommands(): Promise<Command[]> {
   }));
 }
 
+let lastRun: { failure?: Error } = {};
+
 export async function runCommand(call: RunCommand): Promise<null> {
+  const run: typeof lastRun = (lastRun = {});
   const finished = vscode.commands.executeCommand(call.command, ...call.arguments);
+  finished.then(undefined, (error: Error) => (run.failure = error));
   // A command that opens a picker does not finish until someone answers it.
   await Promise.race([finished, sleep(250)]);
+  return null;
+}
+
+export function raiseCommandFailure(): null {
+  if (lastRun.failure) throw lastRun.failure;
   return null;
 }
 

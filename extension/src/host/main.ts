@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import WebSocket from "ws";
 import { answer, type Handlers } from "../dispatch";
 import type { HostMethods, IdeEvent, Protocol, Request } from "../protocol";
-import { askCommand, listCommands, openFiles, runCommand } from "./commands";
+import { askCommand, listCommands, openFiles, raiseCommandFailure, runCommand } from "./commands";
 import { documents, isUnsaved, typingIsLiteral } from "./documents";
 import { watchEvents } from "./events";
 import { startLanguage } from "./language";
@@ -30,6 +30,7 @@ export function activate(context: vscode.ExtensionContext): void {
     open: ({ paths, beside }) => openFiles(paths, beside),
     commands: listCommands,
     run_command: runCommand,
+    raise_command_failure: raiseCommandFailure,
     is_unsaved: ({ path }) => isUnsaved(path),
     git_is_stale: () => work.noteFilesChanged(),
     use_tool: ({ action }) => useTool(tools, action),
