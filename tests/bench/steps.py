@@ -62,7 +62,7 @@ def play_ours(vscode, script, keep):
 
 async def play_usual(vscode, results):
     """From a shell that is already inside the desk, so that entering the sandbox is not charged to it."""
-    shell = await vscode.episode.ide._desk.spawn(["bash"], env={"DISPLAY": ":0"})
+    shell = await vscode.episode.ide.desk.spawn(["bash"], env={"DISPLAY": ":0"})
     for result in results:
         started = time.perf_counter()
         shell.stdin.write(f"{result.command} && sleep 0.5 && scrot -o /tmp/shot.png; echo $?\n".encode())

@@ -95,6 +95,12 @@ class Episode:
         return self._screen
 
     @property
+    def recording(self) -> Recording:
+        if self._recording is None:
+            raise UsageError("This episode leaves no trace. Give `trace` a folder.")
+        return self._recording
+
+    @property
     def ide(self) -> Ide:
         return self.screen.ide
 

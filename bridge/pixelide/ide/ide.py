@@ -47,7 +47,7 @@ class Ide:
     pointer: Pointer
     browser: Browser
     channel: HostChannel
-    _desk: DeskSandbox
+    desk: DeskSandbox
     _server: Process
 
     def __init__(self, site: Site, profile: server.Profile) -> None:
@@ -67,8 +67,8 @@ class Ide:
         cleanup.push_async_callback(self.channel.close)
         starting = asyncio.create_task(server.start_server(self._workspace, self._profile, START_TIMEOUT))
         try:
-            self._desk = await site.add_desk()
-            self.display = await Display.start(self._desk, size)
+            self.desk = await site.add_desk()
+            self.display = await Display.start(self.desk, size)
             cleanup.callback(self.display.close)
             self.keyboard = Keyboard(self.display, self.delivered)
             self.pointer = Pointer(self.display)
@@ -88,7 +88,7 @@ class Ide:
 
     async def _start_browser(self) -> None:
         self.browser = await Browser.start(
-            self._desk, self.display.size, self._profile.zoom_level, self._on_navigated
+            self.desk, self.display.size, self._profile.zoom_level, self._on_navigated
         )
         source = f"__pixelide?.switchOff({json.dumps(self._profile.switched_off)})"
         await self.browser.devtools.call(

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pixelide.channel.replies import Gone
 from pixelide.ide.ide import Ide
@@ -62,6 +62,12 @@ class Settler:
         waiting_for, view = await self._rest(timeout or self._timeout, elements=elements, capture=True)
         assert view is not None
         return View(view.frame, view.elements, view.editor, waiting_for)
+
+    async def glance(self, waiting_for: list[str]) -> View:
+        """The IDE as it is, without waiting for its work or hurrying its timers."""
+        page, shown = await self._present(elements=True)
+        view = await self._capture(page)
+        return replace(view, waiting_for=[*waiting_for, *([] if shown else ["the screen to be drawn"])])
 
     async def _rest(self, timeout: float, *, elements: bool, capture: bool) -> tuple[list[str], View | None]:
         ide = self.ide

@@ -16,6 +16,7 @@ from pixelide.models.state import (
     Focus,
     IdeEvent,
     Name,
+    Point,
     Report,
     Spot,
     Text,
@@ -222,6 +223,36 @@ class AwaitRest(Call[Rest], frozen=True):
     seconds: float
 
 
+class Peek(Call[Rest], frozen=True):
+    """What the page is waiting for now. No timer runs early."""
+
+    method: Literal["peek"] = "peek"
+
+
+class Press(Report, frozen=True):
+    point: Point
+    spot: Spot
+
+
+class Witnessed(Report, frozen=True):
+    presses: list[Press] = Field(max_length=1000)
+    places: list[TypingPlace] = Field(max_length=1000)
+    """Where characters went."""
+    reveals: list[Point] = Field(max_length=1000)
+    """Where the pointer opened a menu or a hover without a click."""
+    commands: list[Name] = Field(max_length=1000)
+    secret: bool
+    """Whether a key went to a password box."""
+    focus: TypingPlace
+    in_password_box: bool
+
+
+class Witness(Call[Witnessed], frozen=True):
+    """What the input since the last call met as it arrived, and where the focus is now."""
+
+    method: Literal["witness"] = "witness"
+
+
 class ShowChanges(Call[None], frozen=True):
     """Report files as the watcher will, but now."""
 
@@ -314,6 +345,8 @@ PROBE_CALLS = (
     GetPageProgress,
     AwaitReceipt,
     AwaitRest,
+    Peek,
+    Witness,
     ShowChanges,
     Forbid,
     GetActivity,

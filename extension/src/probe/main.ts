@@ -15,8 +15,9 @@ import { dom, look, typingPlace } from "./page";
 import { followPage, progressOnceDrawn } from "./progress";
 import { awaitReceipt, hearForeignInput, listenForInput, relayInput } from "./receipt";
 import { instrumentSockets } from "./remote";
-import { awaitRest, watchChanges, watchLeaving } from "./rest";
+import { awaitRest, peek, watchChanges, watchLeaving } from "./rest";
 import { endNavigation, takeUses, watchNavigation } from "./uses";
+import { relayToWitness, startWitness, witness } from "./witness";
 import { work } from "./work";
 import { forbid, showChanges, workbenchHooks } from "./workbench";
 
@@ -40,13 +41,22 @@ const handlers: Handlers<ProbeMethods> = {
     }
     return rest;
   },
+  peek: () => {
+    const rest = peek();
+    if (rest.loaded) sameOriginRealms().forEach(blockBrowserShortcuts);
+    return rest;
+  },
+  witness,
   show_changes: showChanges,
   forbid,
   activity: () => work.activity,
   look,
   focus: typingPlace,
   element_at: ({ x, y }) => spotAt(x, y),
-  take_uses: takeUses,
+  take_uses: () => {
+    if (!work.unfinished().length) endNavigation();
+    return takeUses();
+  },
   dom,
   outline_dom: outlineDom,
   markdown_pane: markdownPane,
@@ -85,6 +95,7 @@ if (navigator.userAgent.includes("Headless")) {
   hearForeignInput();
   hearGuests();
   hear("changed", () => work.touch());
+  startWitness();
   typeBorrowedKeysAsText();
   watchLeaving();
   watchNavigation();
@@ -93,6 +104,7 @@ if (navigator.userAgent.includes("Headless")) {
   workbenchProbe(top)?.adopt(window);
 } else {
   relayInput(top);
+  relayToWitness(top);
   answerParentFrame();
   if (origin.startsWith("http")) hostGuest(top);
   watchChanges(window, () => tell(top, "changed"));

@@ -12,7 +12,7 @@ const DOCUMENT_INPUT = `.monaco-editor:is([data-uri^=vscode-remote], [data-uri^=
 
 export const beacon = document.createElement("pixelide-beacon");
 
-function focused(): Element {
+export function focused(): Element {
   let element = document.activeElement ?? document.body;
   for (;;) {
     const inner = (isFrame(element) ? element.contentDocument : element.shadowRoot)?.activeElement;

@@ -73,6 +73,11 @@ function emptyTerminalPanels(): string[] {
   return empty ? ["a terminal to appear"] : [];
 }
 
+/** What the page is waiting for, without hurrying it: a person is watching. */
+export function peek(): Rest {
+  return { loaded: isLoaded(), busy: [...new Set(work.unfinished())], activity: work.activity };
+}
+
 export async function awaitRest({ seconds }: AwaitRest): Promise<Rest> {
   const deadline = performance.now() + seconds * 1000;
   for (;;) {

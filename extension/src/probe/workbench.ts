@@ -1,6 +1,7 @@
 /** The other end of the patches to the workbench in images/runtime.toml. */
 import type { Forbid, ShowChanges } from "../protocol";
 import { noteCommand } from "./uses";
+import { witnessCommand } from "./witness";
 
 const CHANGE_TYPES = { updated: 0, added: 1, deleted: 2 };
 
@@ -29,6 +30,7 @@ export const workbenchHooks = {
     if (names.some(forbidden)) refused.push(command);
     if (names.some(forbidden) || names.some(switchedOff)) return true;
     noteCommand(command);
+    witnessCommand(command);
     return false;
   },
 };
