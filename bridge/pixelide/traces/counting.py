@@ -84,7 +84,7 @@ class Counting:
     def tally(self) -> Tally:
         kinds = _zeros(*_KINDS)
         for action, count in self._actions.items():
-            kinds[_kind_of(action)] += count
+            kinds[kind_of(action)] += count
         usage = self._usage
         return Tally(
             seconds=round(max((self._ended - self._started).total_seconds(), 0), 3),
@@ -101,7 +101,7 @@ def _zeros(*names: str) -> Counter[str]:
     return Counter(dict.fromkeys(names, 0))
 
 
-def _kind_of(action: str) -> str:
+def kind_of(action: str) -> str:
     model = Action.registry.get(action, Action)
     return next((kind for kind, base in _KINDS.items() if issubclass(model, base)), "custom")
 
