@@ -9,6 +9,7 @@ from pixelide.models.files import Entry, Files
 
 _MAX_DIFFED_BYTES = 200_000
 _MAX_DIFFS = 200
+_CACHES = {".git", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
 
 
 class FileChange(BaseModel, frozen=True):
@@ -43,7 +44,7 @@ def _kept(files: Files) -> Files:
     return {
         path: entry
         for path, entry in files.items()
-        if entry.kind != "folder" and {".git", "__pycache__"}.isdisjoint(path.split("/"))
+        if entry.kind != "folder" and _CACHES.isdisjoint(path.split("/"))
     }
 
 
