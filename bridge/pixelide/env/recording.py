@@ -16,6 +16,7 @@ from pixelide.models.results import Outcome
 from pixelide.models.state import Spot, Typed
 from pixelide.runtime import conda, extension
 from pixelide.runtime.pins import environment, pins
+from pixelide.tasks.standing import standing_of
 from pixelide.tasks.task import Task
 from pixelide.traces.format import Branch, Header, Json, Seen, Step
 from pixelide.traces.writer import TraceWriter
@@ -75,6 +76,7 @@ class Recording(TraceWriter):
             Header(
                 task=task.id,
                 task_hash=task.hash,
+                standing=standing_of(task, seed or 0),
                 instruction=outcome.obs.instruction,
                 seed=seed,
                 options=options.model_dump(mode="json"),

@@ -16,7 +16,7 @@ from pixelide.runtime.places import building, data_dir
 from pixelide.tasks.family import Content, Draft, Family, Skipped, Source
 from pixelide.tasks.task import Task
 
-_MANIFEST = "family.json"
+MANIFEST = "family.json"
 
 
 class Imported(BaseModel, frozen=True):
@@ -37,7 +37,7 @@ def family_folder(family: Family) -> Path:
 
 
 def imported(family: Family) -> Imported | None:
-    path = family_folder(family) / _MANIFEST
+    path = family_folder(family) / MANIFEST
     try:
         return Imported.model_validate_json(path.read_bytes()) if path.exists() else None
     except ValueError:
@@ -65,7 +65,7 @@ def import_family(
             count, skipped = _write_all(family, source, folder, on_draft)
             origin = {"source": str(source.path) if local else family.origin, "official": local is None}
             result = Imported(family=family.name, settings=chosen, tasks=count, skipped=skipped, **origin)
-            (folder / _MANIFEST).write_text(result.model_dump_json(indent=2), encoding="utf-8")
+            (folder / MANIFEST).write_text(result.model_dump_json(indent=2), encoding="utf-8")
             if target.exists():
                 shutil.rmtree(old, ignore_errors=True)
                 target.rename(old)

@@ -59,9 +59,18 @@ def _train(family: str, tasks: list[Task]) -> list[Task]:
 
 
 def _unlike_lite(template: Task) -> list[Task]:
-    """Another seed can draw the same instance."""
     lite, drawn = template.pinned(_LITE_SEED), map(template.pinned, _TRAIN_SEEDS)
-    return [each.unread() for each in drawn if each.spec != lite.spec or each.workspace != lite.workspace]
+    return [each.unread() for each in drawn if _differ(each, lite)]
+
+
+def _differ(one: Task, other: Task) -> bool:
+    """Another seed can draw the same instance."""
+    return one.spec != other.spec or one.workspace != other.workspace
+
+
+def is_for_training(instance: Task, seed: int) -> bool:
+    """Whether this instance of one of our templates is outside `all` and `lite`, whose seeds start at 0."""
+    return seed >= _TRAIN_SEEDS.start and _differ(instance, instance.pinned(_LITE_SEED))
 
 
 SPLITS: dict[str, Callable[[str, list[Task]], list[Task]]] = {

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, JsonValue
 
 from pixelide.models.results import Grade, Output
+from pixelide.models.standing import Standing
 from pixelide.traces.tally import Tally
 
 FORMAT = 4
@@ -78,6 +79,7 @@ class Header(BaseModel, frozen=True):
     format: int = FORMAT
     task: str
     task_hash: str
+    standing: Standing | None = None
     instruction: str
     seed: int | None
     options: Json
