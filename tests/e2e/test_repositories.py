@@ -149,7 +149,7 @@ async def test_the_official_script_runs_where_a_backend_brings_the_repository(tm
 
     class WithImage(LocalBackend):
         async def start(self, spec):
-            site = await super().start(spec)
+            site = await super().start(replace(spec, image=None))
             await put_files(site.workspace, "/tmp/testbed", start)
             return site
 

@@ -10,7 +10,6 @@ from pixelide.models.actions import Action, Key, TypeText, Write
 from pixelide.models.errors import TaskError
 from pixelide.models.files import Files
 from pixelide.models.options import Options
-from pixelide.sandbox.base import WORK_ROOT
 from pixelide.tasks.task import Task
 
 # Files longer than this are typed in this many pieces. Shorter ones go line by line, to be easy to follow.
@@ -43,16 +42,22 @@ def _write_files(task: Task) -> Iterator[Action]:
 
 
 def _enter_files(task: Task) -> Iterator[Action]:
+    if task.spec.image and (not task.work_root or task.solution.keys() - task.workspace.keys()):
+        raise TaskError(
+            f"The reference agent cannot type into the image of {task.id}, whose files it does not know. "
+            "Give the task a solution.jsonl, or use a mode with file actions."
+        )
+    root = task.work_root
     folders = {".", *(name for name, entry in task.workspace.items() if entry.kind == "folder")}
     in_front = task.spec.open[0] if task.spec.open else None
     for name, entry in _changed_files(task).items():
         original = task.workspace.get(name)
         if original is None:
             parents = [str(parent) for parent in PurePosixPath(name).parents]
-            yield from _create(name, new_folder=parents[0] not in folders)
+            yield from _create(f"{root}/{name}", new_folder=parents[0] not in folders)
             folders.update(parents)
         elif name != in_front:
-            yield from (Key(keys="ctrl+p"), TypeText(text=f"{WORK_ROOT}/{name}\n"))
+            yield from (Key(keys="ctrl+p"), TypeText(text=f"{root}/{name}\n"))
         in_front = name
         try:
             yield from _rewrite(_text(original.content if original else b""), _text(entry.content))
@@ -64,12 +69,12 @@ def _text(content: bytes) -> str:
     return content.decode("utf-8-sig").replace("\r\n", "\n")
 
 
-def _create(name: str, *, new_folder: bool) -> Iterator[Action]:
+def _create(path: str, *, new_folder: bool) -> Iterator[Action]:
     yield from (
         Key(keys="ctrl+n"),
         Key(keys="ctrl+s"),
         Key(keys="ctrl+a"),
-        TypeText(text=f"{WORK_ROOT}/{name}\n"),
+        TypeText(text=f"{path}\n"),
     )
     if new_folder:
         yield Key(keys="Enter")  # Yes, make the folder.

@@ -51,8 +51,8 @@ class AsyncEnv:
     def __init__(self, task: TaskName | Task, *, pool: Pool | None = None, **options: Any) -> None:
         self.options = Options.checked(options)
         self.task = task if isinstance(task, Task) else find_task(task)
-        if self.task.unavailable:
-            raise TaskError(self.task.unavailable)
+        if reason := self.task.unavailable_on(self.options.backend):
+            raise TaskError(reason)
         grader_for(self.task)  # These refuse what is wrong before anything starts.
         Blueprint.of(self.task, self.options)
         find_backend(self.options.backend)

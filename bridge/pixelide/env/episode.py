@@ -21,7 +21,7 @@ from pixelide.models.messages import Refusal
 from pixelide.models.options import Options
 from pixelide.models.pictures import SUFFIXES, decode_picture
 from pixelide.models.results import Grade, Info, Observation, Outcome, Pixels
-from pixelide.sandbox.base import HOME, WORK_ROOT, Sandbox
+from pixelide.sandbox.base import HOME, Sandbox
 from pixelide.sandbox.commands import run_script
 from pixelide.sandbox.transfer import TooLarge, get_files, put_files, take_snapshot
 from pixelide.tasks.task import Task
@@ -34,13 +34,15 @@ _SETUP_TIMEOUT = 600
 
 async def _furnish(workspace: Sandbox, task: Task) -> Files:
     """Put in the task's files and run its setup. Returns the work root as the agent will find it."""
-    await put_files(workspace, WORK_ROOT, task.workspace)
-    if not task.spec.setup:
+    root = workspace.work_root
+    await put_files(workspace, root, task.workspace)
+    if task.spec.setup:
+        result = await run_script(workspace, f"set -e\n{task.spec.setup}", timeout=_SETUP_TIMEOUT, cwd=root)
+        if result.exit_code != 0:
+            raise TaskError(f"The setup of {task.id} failed: {result.stderr[-1000:] or 'no output'}")
+    elif not task.spec.image:
         return task.workspace
-    result = await run_script(workspace, f"set -e\n{task.spec.setup}", timeout=_SETUP_TIMEOUT, cwd=WORK_ROOT)
-    if result.exit_code != 0:
-        raise TaskError(f"The setup of {task.id} failed: {result.stderr[-1000:] or 'no output'}")
-    files = await get_files(workspace, WORK_ROOT)
+    files = await get_files(workspace, root)
     if missing := [path for path in task.spec.open if path not in files]:
         raise TaskError(f"{task.id} opens {missing[0]!r}, which is not there after its setup. Fix `open`.")
     return files
@@ -179,7 +181,7 @@ class Episode:
             seen = {**self._screen.observed(), "show_screenshot": not files_alone}
             known = self._screen.take_info()
         said = {"text": context.text, "images": tuple(context.images), "error": error}
-        instruction = self._task.instruction(self._options.hint)
+        instruction = self._task.instruction(self._options.hint, self.workspace.work_root)
         trace = self._recording and str(self._recording.folder)
         return Outcome(
             obs=Observation(instruction=instruction, outputs=context.outputs, **said, **seen),

@@ -14,7 +14,7 @@ from pixelide.models.actions import Action, AssistedAction, FileAction, Finish, 
 from pixelide.models.errors import Error, SetupError
 from pixelide.models.files import Files
 from pixelide.models.results import Grade
-from pixelide.sandbox.base import HOME, WORK_ROOT, Sandbox
+from pixelide.sandbox.base import HOME, Sandbox
 from pixelide.sandbox.commands import run
 from pixelide.sandbox.transfer import get_files
 from pixelide.tasks.task import Task
@@ -74,7 +74,7 @@ def _secrets(task: Task) -> dict[bytes, str]:
 
 
 async def _leaks(task: Task, sandbox: Sandbox) -> list[str]:
-    secrets, roots = _secrets(task), (WORK_ROOT, HOME, "/tmp", "/var/tmp")
+    secrets, roots = _secrets(task), (sandbox.work_root, HOME, "/tmp", "/var/tmp")
     found = [
         f"{secrets[entry.content]} is readable as {root}/{name}."
         for root in roots

@@ -64,12 +64,14 @@ class Experiment:
                 tasks = _found(outline.tasks)
         else:
             raise UsageError("No tasks are named. Give some on the command line, or as `tasks` in the file.")
-        if unavailable := [task for task in tasks.values() if task.unavailable]:
-            tasks = {name: task for name, task in tasks.items() if not task.unavailable}
+        backends = {setup.options.backend for setup in setups.values()}
+        reasons = {name: max(map(task.unavailable_on, backends), default="") for name, task in tasks.items()}
+        if unavailable := list(filter(None, reasons.values())):
+            tasks = {name: task for name, task in tasks.items() if not reasons[name]}
             if not (tasks and outline.runnable):
                 remedy = f" Add --runnable to play the other {len(tasks):,} alone." if tasks else ""
                 raise TaskError(
-                    f"{len(unavailable):,} of the tasks cannot run here. {unavailable[0].unavailable}{remedy}"
+                    f"{len(unavailable):,} of the tasks cannot run here. {unavailable[0]}{remedy}"
                 )
         if (count := len(tasks) * len(setups) * outline.repeats) > _MOST_EPISODES:
             raise UsageError(f"That is {count:,} episodes, and a run holds {_MOST_EPISODES:,}. Split it.")

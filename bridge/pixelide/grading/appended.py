@@ -12,7 +12,7 @@ from pixelide.grading.base import Submission, Timeout, python_script, register_g
 from pixelide.models.errors import GraderError
 from pixelide.models.files import text_of
 from pixelide.models.results import Grade
-from pixelide.sandbox.base import OWN_PYTHON, WORK_ROOT
+from pixelide.sandbox.base import OWN_PYTHON
 from pixelide.sandbox.commands import Completed, run
 from pixelide.tasks.task import RelativePath, Task
 
@@ -74,7 +74,7 @@ class AppendedGrader(BaseModel, frozen=True, extra="forbid"):
         orders = {"secret": secret, "file": self.file, "code": code, "tests": text_of(task.hidden, _TESTS)}
         async with submission.fresh_sandbox(submission.start) as sandbox:
             command, stdin = python_script("run_appended.py"), json.dumps(orders | more).encode()
-            done = await run(sandbox, command, cwd=WORK_ROOT, stdin=stdin, timeout=self.timeout)
+            done = await run(sandbox, command, cwd=sandbox.work_root, stdin=stdin, timeout=self.timeout)
         if not done.stdout.startswith(b"started\n"):
             raise GraderError(f"The tests of {task.id} cannot run: {done.stderr[-1000:]}")
         _, found, report = done.stdout.partition(secret.encode())

@@ -12,8 +12,8 @@ from pydantic import BaseModel, Field, ValidationError
 from pixelide.models.errors import TaskError, explain, unknown
 from pixelide.models.files import Files, Snapshot, overlay
 from pixelide.models.results import Grade
-from pixelide.sandbox.base import WORK_ROOT, Backend, Sandbox
-from pixelide.sandbox.transfer import put_files
+from pixelide.sandbox.base import Backend, Sandbox
+from pixelide.sandbox.transfer import mirror_files, put_files
 from pixelide.tasks.task import Task
 
 Timeout = Annotated[float, Field(gt=0, le=86_400)]
@@ -36,11 +36,15 @@ class Submission:
         return overlay(self.start, self.task.solution)
 
     @asynccontextmanager
-    async def fresh_sandbox(self, files: Files) -> AsyncIterator[Sandbox]:
-        """A new sandbox with the task's toolchain, a clean home, and `files` in its work root."""
+    async def fresh_sandbox(self, files: Files, *, over_image: bool = False) -> AsyncIterator[Sandbox]:
+        """A new sandbox with the task's toolchain, a clean home, and only `files` in its work root.
+
+        With `over_image`, whatever else the task's image has there stays.
+        """
+        place = mirror_files if self.task.spec.image and not over_image else put_files
         site = await self.backend.start(replace(self.task.site(), grading=True))
         try:
-            await put_files(site.workspace, WORK_ROOT, files)
+            await place(site.workspace, site.workspace.work_root, files)
             yield site.workspace
         finally:
             await site.close()

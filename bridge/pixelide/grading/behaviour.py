@@ -14,7 +14,6 @@ from pixelide.grading.copy import graded_copy
 from pixelide.models.errors import GraderError, quoted
 from pixelide.models.files import Files
 from pixelide.models.results import Grade
-from pixelide.sandbox.base import WORK_ROOT
 from pixelide.sandbox.commands import Completed, run
 from pixelide.tasks.task import RelativePath, Script, Task
 
@@ -62,7 +61,7 @@ class BehaviourGrader(BaseModel, frozen=True, extra="forbid"):
             return ""
         argv = [*python_script("structure.py"), json.dumps([rule.model_dump() for rule in self.python])]
         async with submission.fresh_sandbox(work) as sandbox:
-            result = await run(sandbox, argv, timeout=self.timeout, cwd=WORK_ROOT)
+            result = await run(sandbox, argv, timeout=self.timeout, cwd=sandbox.work_root)
         return "" if result.exit_code == 0 else result.stderr.strip() or "The code could not be parsed."
 
     async def _expected(self, submission: Submission, command: str) -> bytes:
@@ -81,7 +80,7 @@ class BehaviourGrader(BaseModel, frozen=True, extra="forbid"):
         script = f"ulimit -t {cpu}\n{command}" if cpu else command
         async with submission.fresh_sandbox(graded_copy(submission, work)) as sandbox:
             argv = ["bash", "-e", "-o", "pipefail", "-c", script]
-            return await run(sandbox, argv, timeout=self.timeout, cwd=WORK_ROOT)
+            return await run(sandbox, argv, timeout=self.timeout, cwd=sandbox.work_root)
 
     def _failure(self, result: Completed) -> str:
         if result.exit_code is None:

@@ -9,7 +9,6 @@ from pixelide.grading.copy import graded_copy
 from pixelide.models.errors import GraderError
 from pixelide.models.files import Entry, Files
 from pixelide.models.results import Grade
-from pixelide.sandbox.base import WORK_ROOT
 from pixelide.sandbox.commands import Completed, run_script
 from pixelide.sandbox.transfer import put_files
 from pixelide.tasks.task import Script, Task
@@ -56,4 +55,6 @@ class CommandGrader(BaseModel, frozen=True, extra="forbid"):
         async with submission.fresh_sandbox(graded_copy(submission, work)) as sandbox:
             await put_files(sandbox, "/tmp", {"answer": Entry((submission.answer or "").encode())})
             variables = {"PIXELIDE_ANSWER_FILE": "/tmp/answer"}
-            return await run_script(sandbox, self.command, timeout=self.timeout, cwd=WORK_ROOT, env=variables)
+            return await run_script(
+                sandbox, self.command, timeout=self.timeout, cwd=sandbox.work_root, env=variables
+            )

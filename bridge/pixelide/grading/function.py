@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from pixelide.grading.base import Submission, Timeout, python_script, register_grader
 from pixelide.models.errors import GraderError, quoted
 from pixelide.models.results import Grade
-from pixelide.sandbox.base import WORK_ROOT, Process
+from pixelide.sandbox.base import Process
 from pixelide.sandbox.commands import wait_fairly
 from pixelide.tasks.task import RelativePath, Task
 
@@ -38,8 +38,8 @@ class FunctionGrader(BaseModel, frozen=True, extra="forbid"):
             submission.fresh_sandbox(submission.task.hidden) as judging,
             submission.fresh_sandbox(submission.snapshot.work) as working,
         ):
-            checker = await judging.spawn([*script, "check", _CHECKER, self.function], cwd=WORK_ROOT)
-            program = await working.spawn([*script, "serve", self.file, self.function], cwd=WORK_ROOT)
+            checker = await judging.spawn([*script, "check", _CHECKER, self.function], cwd=judging.work_root)
+            program = await working.spawn([*script, "serve", self.file, self.function], cwd=working.work_root)
             # The clock starts once both interpreters are up, before any of the agent's code runs.
             for process in (checker, program):
                 if await asyncio.wait_for(process.stdout.readline(), _START_TIMEOUT) != b"started\n":

@@ -15,7 +15,7 @@ from pixelide.grading.base import Submission, Timeout, register_grader
 from pixelide.models.errors import GraderError
 from pixelide.models.files import Entry, Files
 from pixelide.models.results import Grade
-from pixelide.sandbox.base import WORK_ROOT, Sandbox
+from pixelide.sandbox.base import Sandbox
 from pixelide.sandbox.commands import Completed, run, run_script
 from pixelide.sandbox.transfer import put_files
 from pixelide.tasks.lean_source import is_module
@@ -66,9 +66,9 @@ class _Lean:
 
     async def compile(self, source: str, module: str, timeout: float) -> Completed:
         # Always under one name, since private names are made from it.
-        await put_files(self.sandbox, WORK_ROOT, {"Main.lean": Entry(source.encode())})
+        await put_files(self.sandbox, self.sandbox.work_root, {"Main.lean": Entry(source.encode())})
         command = f"lean -o /tmp/{module}.olean Main.lean"
-        return await run_script(self.sandbox, command, timeout=timeout, cwd=WORK_ROOT)
+        return await run_script(self.sandbox, command, timeout=timeout, cwd=self.sandbox.work_root)
 
     async def check(self, mode: str, module: str, timeout: float, claim: bytes = b"") -> Completed:
         inside = package_files("pixelide.grading.inside")

@@ -9,7 +9,6 @@ from pixelide.grading.base import Submission, Timeout, python_script, register_g
 from pixelide.models.errors import GraderError
 from pixelide.models.files import Entry
 from pixelide.models.results import Grade
-from pixelide.sandbox.base import WORK_ROOT
 from pixelide.sandbox.commands import run
 from pixelide.tasks.task import RelativePath, Task
 
@@ -55,7 +54,7 @@ class PredictionsGrader(BaseModel, frozen=True, extra="forbid", allow_inf_nan=Fa
         files = {"predictions.csv": Entry(given.content), _ANSWERS: answers}
         argv = [*python_script("score_predictions.py"), self.model_dump_json()]
         async with submission.fresh_sandbox(files) as sandbox:
-            done = await run(sandbox, argv, timeout=self.timeout, cwd=WORK_ROOT)
+            done = await run(sandbox, argv, timeout=self.timeout, cwd=sandbox.work_root)
         if done.exit_code is None and done.stdout.startswith(_STARTED):
             return self._refused(f"Scoring it ran past {self.timeout:g} s.")
         if done.exit_code != 0:

@@ -12,7 +12,6 @@ from pixelide.grading.copy import graded_copy
 from pixelide.models.errors import GraderError, quoted
 from pixelide.models.files import Files, overlay
 from pixelide.models.results import Grade
-from pixelide.sandbox.base import WORK_ROOT
 from pixelide.sandbox.commands import run
 from pixelide.tasks.task import RelativePath, Task
 
@@ -108,7 +107,7 @@ class PytestGrader(BaseModel, frozen=True, extra="forbid"):
         orders = json.dumps({"secret": secret, "tests": tests, "configuration": configuration}).encode()
         async with submission.fresh_sandbox(copy) as sandbox:
             command = python_script("run_pytest.py")
-            result = await run(sandbox, command, cwd=WORK_ROOT, stdin=orders, timeout=self.timeout)
+            result = await run(sandbox, command, cwd=sandbox.work_root, stdin=orders, timeout=self.timeout)
         started, _, rest = result.stdout.partition(b"\n")
         if started != b"started":
             raise GraderError(f"pytest cannot run the tests of {task.id}: {result.stderr[-1000:]}")

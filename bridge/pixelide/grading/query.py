@@ -6,7 +6,7 @@ from pixelide.grading.base import Submission, Timeout, python_script, register_g
 from pixelide.models.errors import GraderError, quoted
 from pixelide.models.files import text_of
 from pixelide.models.results import Grade
-from pixelide.sandbox.base import OWN_PYTHON, WORK_ROOT
+from pixelide.sandbox.base import OWN_PYTHON
 from pixelide.sandbox.commands import run
 from pixelide.tasks.task import RelativePath, Task
 
@@ -68,7 +68,12 @@ class QueryGrader(BaseModel, frozen=True, extra="forbid"):
         command = [OWN_PYTHON, *python_script("run_query.py")[1:], _DATABASE]
         async with submission.fresh_sandbox({_DATABASE: submission.start[self.database]}) as sandbox:
             done = await run(
-                sandbox, command, cwd=WORK_ROOT, stdin=query.encode(), timeout=timeout, max_stdout=2**16
+                sandbox,
+                command,
+                cwd=sandbox.work_root,
+                stdin=query.encode(),
+                timeout=timeout,
+                max_stdout=2**16,
             )
         started, _, report = done.stdout.partition(b"\n")
         if started != b"started":

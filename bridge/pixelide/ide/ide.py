@@ -26,7 +26,7 @@ from pixelide.models.messages import (
     TypingIsLiteral,
 )
 from pixelide.models.options import Size
-from pixelide.sandbox.base import WORK_ROOT, DeskSandbox, Process, Site
+from pixelide.sandbox.base import DeskSandbox, Process, Site
 
 START_TIMEOUT = 120
 _ANSWER_TIMEOUT = 20
@@ -102,10 +102,11 @@ class Ide:
 
     async def _open_window(self, paths: Sequence[str], timeout: float, beside: str | None = None) -> None:
         await server.provide_settings(self._workspace, settings_file(self._settings))
-        await self.browser.navigate(f"{server.URL}?folder={WORK_ROOT}")
+        root = self._workspace.work_root
+        await self.browser.navigate(f"{server.URL}?folder={root}")
         await self.until_ready(timeout)
-        whole = [path if path[0] == "/" else f"{WORK_ROOT}/{path}" for path in paths]
-        await self.host(OpenFiles(paths=whole, beside=beside and f"{WORK_ROOT}/{beside}"))
+        whole = [path if path[0] == "/" else f"{root}/{path}" for path in paths]
+        await self.host(OpenFiles(paths=whole, beside=beside and f"{root}/{beside}"))
 
     async def probe(self, call: Call[Result], *, extra: float = 0) -> Result:
         return await self.browser.call(call, _ANSWER_TIMEOUT + extra)

@@ -8,7 +8,9 @@ from typing import Protocol
 
 from pixelide.models.limits import Limits
 
+# The usual one. An image or a task may have another, so ask the sandbox.
 WORK_ROOT = "/workspace"
+# Every workspace has it, for VS Code's data. It is $HOME too, unless an image has its own.
 HOME = "/home/agent"
 SOCKETS = "/run/pixelide"
 # pixelide's own Python 3.12, in every workspace whatever its toolchain. Programs find it in $PIXELIDE_PYTHON.
@@ -41,6 +43,10 @@ class Process(Protocol):
 
 class Sandbox(Protocol):
     """An isolated place to run programs."""
+
+    @property
+    def work_root(self) -> str:
+        """The folder that holds the task's files. Programs find it in $PIXELIDE_WORK_ROOT."""
 
     async def spawn(
         self, argv: Sequence[str], *, cwd: str = "/", env: Mapping[str, str] | None = None
@@ -84,11 +90,18 @@ class SiteSpec:
     grading: bool = False
     """Where the toolchain has no `python`, put pixelide's own on PATH."""
     image: str | None = None
-    work_root: str = WORK_ROOT
+    work_root: str | None = None
     limits: Limits = field(default_factory=Limits)
     network: bool = False
 
+    def work_root_in(self, working_directory: str | None) -> str:
+        """Given that of the image, if there is one."""
+        return self.work_root or (working_directory or "").rstrip("/") or WORK_ROOT
+
 
 class Backend(Protocol):
+    def lacks(self, image: str) -> str:
+        """Why it cannot make a workspace of this image, with the remedy. Empty if it can. Quick."""
+
     async def start(self, spec: SiteSpec) -> Site:
         """A fresh site, which dies with this process."""

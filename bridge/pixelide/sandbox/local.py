@@ -109,6 +109,8 @@ async def _run_in_outer(outer: _Holder, script: str) -> None:
 
 
 class _Compartment:
+    work_root = WORK_ROOT
+
     def __init__(self, outer: _Holder, holder: _Holder, env: Mapping[str, str]) -> None:
         self._outer = outer
         self._holder = holder
@@ -188,6 +190,9 @@ class _Site:
 
 
 class LocalBackend:
+    def lacks(self, image: str) -> str:
+        return "The local backend cannot start it. Use the Docker backend."
+
     async def start(self, spec: SiteSpec) -> _Site:
         system.require_packages()
         await conda.provide(spec.toolchain)
@@ -196,13 +201,13 @@ class LocalBackend:
         for folder in ("/usr", "/etc", "/var/cache", "/opt/pixelide", "/tmp", "/run"):
             arguments += ["--dir", folder]
         arguments += ["--cap-drop", "ALL", "--bind", "/proc", "/proc", "--dev", "/dev", "--tmpfs", SOCKETS]
-        runtime = mounts.runtime(spec)
+        runtime, work_root = mounts.runtime(spec), spec.work_root_in(None)
         outer = await _Holder.start([], [*arguments, *mounts.system(), *mounts.stage(runtime)], {})
         site = _Site(outer)
         try:
             await _run_in_outer(outer, mounts.place_staged(runtime))
             own = [
-                *mounts.memory_folder(WORK_ROOT),
+                *mounts.memory_folder(work_root),
                 "--ro-bind",
                 "/opt",
                 "/opt",
@@ -211,8 +216,11 @@ class LocalBackend:
                 SOCKETS,
             ]
             site.workspace = await site.add(
-                [*own, *mounts.hide_own_packages()], mounts.etc_files("etc"), variables.of_workspace(spec)
+                [*own, *mounts.hide_own_packages()],
+                mounts.etc_files("etc"),
+                variables.of_workspace(spec, work_root),
             )
+            site.workspace.work_root = work_root
         except BaseException:
             await site.close()
             raise

@@ -6,10 +6,11 @@ import tarfile
 import time
 from collections.abc import Sequence
 from io import BytesIO
+from pathlib import PurePosixPath
 
 from pixelide.models.errors import Error, SandboxError
 from pixelide.models.files import Entry, Files, Snapshot
-from pixelide.sandbox.base import HOME, WORK_ROOT, Sandbox
+from pixelide.sandbox.base import HOME, Sandbox
 from pixelide.sandbox.commands import run
 
 MAX_BYTES = 2**30
@@ -29,10 +30,30 @@ class TooLarge(Error):
 
 async def put_files(sandbox: Sandbox, root: str, files: Files) -> None:
     archive = await asyncio.to_thread(_pack, files)
-    script = 'mkdir -p "$0" && exec tar -x -m -C "$0"'
+    # The two options are tar's defaults for every user but root, which an image may run as.
+    script = 'mkdir -p "$0" && exec tar -x -m --no-same-owner --no-same-permissions -C "$0"'
     result = await run(sandbox, ["sh", "-c", script, root], stdin=archive, timeout=_TIMEOUT)
     if result.exit_code != 0:
         raise SandboxError(f"Could not write files to {root}: {result.stderr or 'timed out'}")
+
+
+async def mirror_files(sandbox: Sandbox, root: str, files: Files) -> None:
+    """Leave exactly `files` in `root`. Those that are there already keep their dates, for builds."""
+    found = await get_files(sandbox, root)
+    folders = {str(folder) for name in files for folder in PurePosixPath(name).parents}
+    folders |= {name for name, entry in files.items() if entry.kind == "folder"}
+    kept = {
+        name
+        for name, entry in found.items()
+        if (name in folders if entry.kind == "folder" else entry == files.get(name))
+    }
+    if unwanted := b"".join(os.fsencode(name) + b"\0" for name in found if name not in kept):
+        result = await run(
+            sandbox, ["xargs", "-0", "rm", "-rf", "--"], cwd=root, stdin=unwanted, timeout=_TIMEOUT
+        )
+        if result.exit_code != 0:
+            raise SandboxError(f"Could not remove files from {root}: {result.stderr or 'timed out'}")
+    await put_files(sandbox, root, {name: entry for name, entry in files.items() if name not in kept})
 
 
 async def get_files(sandbox: Sandbox, root: str, names: Sequence[str] = (".",)) -> Files:
@@ -50,8 +71,8 @@ async def get_files(sandbox: Sandbox, root: str, names: Sequence[str] = (".",)) 
 async def take_snapshot(sandbox: Sandbox, only: Sequence[str] | None = None) -> Snapshot:
     """With `only`, just those paths of the work root."""
     if only is not None:
-        return Snapshot(await get_files(sandbox, WORK_ROOT, only), None)
-    work = await get_files(sandbox, WORK_ROOT)
+        return Snapshot(await get_files(sandbox, sandbox.work_root, only), None)
+    work = await get_files(sandbox, sandbox.work_root)
     try:
         return Snapshot(work, await get_files(sandbox, HOME))
     except TooLarge:

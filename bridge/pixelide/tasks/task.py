@@ -27,13 +27,15 @@ from pixelide.models.errors import ActionError, TaskError, explain, quoted, unkn
 from pixelide.models.files import Files, read_folder
 from pixelide.models.limits import AskedLimits, limits_from
 from pixelide.runtime.pins import environment, pins
-from pixelide.sandbox.base import WORK_ROOT, SiteSpec
+from pixelide.sandbox.backends import find_backend
+from pixelide.sandbox.base import HOME, SOCKETS, WORK_ROOT, SiteSpec
 from pixelide.tasks.template import Variant
 
 # For a template that is reset with no seed. No split uses these.
 UNSEEN_SEEDS = (2_000_000, 2**31)
 
 _GRADED_AGAINST_THE_SOLUTION = ("behaviour",)
+_TAKEN = ("/proc", "/sys", "/dev", "/etc", "/opt/pixelide", SOCKETS, HOME)
 _JSON_OBJECT = TypeAdapter(dict[str, Any])
 
 
@@ -54,6 +56,22 @@ def _runnable(script: str) -> str:
 
 
 Script = Annotated[str, AfterValidator(_runnable)]
+
+
+def _an_image(name: str) -> str:
+    if not re.fullmatch(r"[\w./~][\w./:@+-]{0,500}", name, re.ASCII):
+        raise ValueError(f"{quoted(name)} is no image. Give a name such as 'python:3.12'.")
+    return name
+
+
+def _a_work_root(path: str) -> str:
+    pure = PurePosixPath(path)
+    if not re.fullmatch(r"(/\w[\w.+-]*)+/?", path, re.ASCII) or len(path) > 500:
+        raise ValueError(f"{quoted(path)} is no work root. Give a plain, whole path such as '/testbed'.")
+    for taken in map(PurePosixPath, _TAKEN):
+        if pure.is_relative_to(taken) or taken.is_relative_to(pure):
+            raise ValueError(f"{quoted(path)} overlaps {taken}, which the sandbox needs. Give another.")
+    return str(pure)
 
 
 def lower_keys(table: dict[str, Any]) -> dict[str, Any]:
@@ -81,8 +99,8 @@ class TaskFile(BaseModel, frozen=True, extra="forbid"):
     generator: RelativePath | None = None
     findable: list[str] = Field(default=[], max_length=100)
     needs: str = Field(default="", max_length=2000)
-    image: str | None = None
-    work_root: str | None = None
+    image: Annotated[str, AfterValidator(_an_image)] | None = None
+    work_root: Annotated[str, AfterValidator(_a_work_root)] | None = None
     limits: Annotated[AskedLimits, BeforeValidator(_lower_table)] | None = None
     network: bool = False
     toolchain: str = "python"
@@ -135,7 +153,7 @@ class Task:
         except (ValueError, RecursionError) as error:
             raise TaskError(f"{path} is not valid TOML: {error}") from None
         task = cls(name, folder, spec, variant)
-        for opened in [] if spec.setup else [*spec.open, *filter(None, [spec.reference_image])]:
+        for opened in [] if spec.setup or spec.image else [*spec.open, *filter(None, [spec.reference_image])]:
             if not (opened in task.workspace if variant else (folder / "workspace" / opened).is_file()):
                 raise TaskError(
                     f"{path} opens {quoted(opened)}, which is not a file in {folder / 'workspace'}."
@@ -153,11 +171,14 @@ class Task:
             raise TaskError(f"{self.id} has no generator, so no seed changes it. Leave out @{seed}.")
         return self.load(self.folder, f"{self.id}@{seed}", seed)
 
-    def instruction(self, hint: str | bool) -> str:
-        """With `hint` after it, or for True, the task's own hint."""
-        return "\n\n".join(
-            filter(None, [self.spec.instruction, self.spec.hint if hint is True else hint or ""])
-        )
+    def instruction(self, hint: str | bool, work_root: str = WORK_ROOT) -> str:
+        """With `hint` after it, or for True, the task's own. Then what is unusual about its setting."""
+        parts = [self.spec.instruction, self.spec.hint if hint is True else hint or ""]
+        if work_root != WORK_ROOT:
+            parts.append(f"This task's files are in {work_root}, not in {WORK_ROOT}.")
+        if self.spec.network:
+            parts.append("Unlike most, this task may use the network.")
+        return "\n\n".join(filter(None, parts))
 
     def unread(self) -> Self:
         """The same task, whose files are let go with it."""
@@ -165,12 +186,20 @@ class Task:
 
     @property
     def unavailable(self) -> str:
-        """Why it cannot be played, if so."""
+        """Why it cannot be played on this machine's default backend, if so."""
+        return self.unavailable_on(None)
+
+    def unavailable_on(self, backend: str | None) -> str:
         if self.spec.needs:
             return f"{self.id} cannot be played. {self.spec.needs}"
-        if self.spec.image or self.spec.work_root:
-            return f"{self.id} needs the image {self.spec.image}, which the local backend cannot start."
+        if self.spec.image and (reason := find_backend(backend).lacks(self.spec.image)):
+            return f"{self.id} needs the image {self.spec.image}. {reason}"
         return ""
+
+    @property
+    def work_root(self) -> str | None:
+        """None where its image decides."""
+        return self.spec.work_root or (None if self.spec.image else WORK_ROOT)
 
     @property
     def toolchain(self) -> str:
@@ -184,7 +213,7 @@ class Task:
         return SiteSpec(
             self.toolchain,
             image=spec.image,
-            work_root=spec.work_root or WORK_ROOT,
+            work_root=spec.work_root,
             limits=limits_from(spec.limits, limits),
             network=spec.network,
         )

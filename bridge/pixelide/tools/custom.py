@@ -9,7 +9,6 @@ from pixelide.models.actions import CustomAction
 from pixelide.models.errors import ActionError
 from pixelide.models.messages import AskCommand
 from pixelide.models.pictures import decode_picture
-from pixelide.sandbox.base import WORK_ROOT
 from pixelide.sandbox.commands import run
 from pixelide.tools.context import StepContext, perform
 
@@ -31,7 +30,8 @@ class Workspace:
         words = "".join(argv)
         if re.search(r"[\0\ud800-\udfff]", words) or len(words.encode()) > 100_000:
             raise ActionError("A program's arguments must be valid text without NUL, of up to 100 kB in all.")
-        result = await run(self._step.files.sandbox, argv, timeout=timeout, cwd=WORK_ROOT)
+        sandbox = self._step.files.sandbox
+        result = await run(sandbox, argv, timeout=timeout, cwd=sandbox.work_root)
         if result.exit_code != 0:
             cause = (
                 "ran out of time or room" if result.exit_code is None else f"exited with {result.exit_code}"

@@ -9,7 +9,7 @@ from pydantic import Field
 from pixelide.models.errors import ActionError, SandboxError, quoted
 from pixelide.models.state import FileChange, Name, Report
 from pixelide.runtime import conda, extension
-from pixelide.sandbox.base import WORK_ROOT, Process, Sandbox
+from pixelide.sandbox.base import Process, Sandbox
 
 MAX_FILE_BYTES = 64 * 2**20
 _PATIENCE = 30
@@ -37,7 +37,7 @@ class Helper:
     async def start(self) -> None:
         # Under another name, so that `pkill -f python` spares it.
         programs = f"{conda.mount_point('devtools')}/bin"
-        script = f'cd {WORK_ROOT}; exec -a {programs}/helper {programs}/python -IS "$0" "$1"'
+        script = f'cd "$PIXELIDE_WORK_ROOT"; exec -a {programs}/helper {programs}/python -IS "$0" "$1"'
         arguments = [f"{extension.HELPERS}/workspace", "--watch" if self._watch else ""]
         self._process = await self.sandbox.spawn(["bash", "-c", script, *arguments])
         self._started = True
@@ -61,7 +61,7 @@ class Helper:
             await process.kill()
             raise ActionError(
                 "The shell was killed or stopped during this action. The next has a new one, "
-                f"in {WORK_ROOT} and without your variables."
+                f"in {self.sandbox.work_root} and without your variables."
             ) from None
         self._changes += answer.changes
         if answer.error:

@@ -3,13 +3,13 @@ import { resolve } from "node:path";
 import * as vscode from "vscode";
 import { MAX_TEXT, shortened } from "../dispatch";
 import type { Buffer, Diagnostic, Documents } from "../protocol";
+import { WORK_ROOT } from "./places";
 
 const MAX_ITEMS = 1000;
-const WORK_ROOT = "/workspace/";
 const SEVERITIES = ["error", "warning", "information", "hint"] as const;
 
 export function pathOf(uri: vscode.Uri): string {
-  return shortened(uri.path.startsWith(WORK_ROOT) ? uri.path.slice(WORK_ROOT.length) : uri.path);
+  return shortened(uri.path.startsWith(`${WORK_ROOT}/`) ? uri.path.slice(WORK_ROOT.length + 1) : uri.path);
 }
 
 export function uriOf(path: string): vscode.Uri {

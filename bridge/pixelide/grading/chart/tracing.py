@@ -13,7 +13,6 @@ from pixelide.grading.chart.pictures import tidy_png
 from pixelide.models.errors import GraderError
 from pixelide.runtime import conda
 from pixelide.runtime.places import cache_dir, write_whole
-from pixelide.sandbox.base import WORK_ROOT
 from pixelide.sandbox.commands import run
 
 _MOST = 100_000
@@ -53,7 +52,7 @@ async def trace(
             sandbox,
             [*argv, name, "picture" if picture else "none"],
             timeout=timeout,
-            cwd=WORK_ROOT,
+            cwd=sandbox.work_root,
             env={"PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1"},
             stdin=mark + script,
         )

@@ -12,6 +12,7 @@ from pixelide.grading.configuration import extensions, keys, running, settings, 
 from pixelide.grading.configuration.disk import Disk, Unreadable
 from pixelide.models.errors import GraderError
 from pixelide.models.results import Grade
+from pixelide.sandbox.base import WORK_ROOT
 from pixelide.tasks.task import Task
 
 _MAX_FAULTS = 20
@@ -32,6 +33,8 @@ class Configuration(BaseModel, frozen=True, extra="forbid"):
     recommends: list[str] = []
 
     def check(self, task: Task) -> None:
+        if task.work_root != WORK_ROOT:
+            raise ValueError(f'It reads configuration in {WORK_ROOT} only. Set work_root = "{WORK_ROOT}".')
         asking = [name for name in Configuration.model_fields if name not in ("may_change", "built_in")]
         if not any(getattr(self, name) for name in asking):
             raise ValueError(f"It asks for nothing. Add one of: {', '.join(asking)}.")

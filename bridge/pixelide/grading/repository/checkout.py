@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from pixelide.grading.base import Submission
 from pixelide.models.errors import GraderError
 from pixelide.models.files import Entry, Files
-from pixelide.sandbox.base import WORK_ROOT, Sandbox
+from pixelide.sandbox.base import Sandbox
 from pixelide.sandbox.commands import Completed, run
 from pixelide.sandbox.transfer import put_files
 from pixelide.tasks.repositories.patches import touched
@@ -32,10 +32,6 @@ def hidden_text(task: Task, name: str) -> str:
 
 def fixed_files(task: Task) -> list[str]:
     return touched(hidden_text(task, FIX))
-
-
-def work_root(task: Task) -> str:
-    return task.spec.work_root or WORK_ROOT
 
 
 def _as_git_sees(files: Files) -> dict[str, Entry]:
@@ -67,7 +63,7 @@ async def changes_of(submission: Submission) -> Changes:
 
 
 async def _ignored(submission: Submission, rules: Files, names: list[str]) -> set[str]:
-    async with submission.fresh_sandbox({}) as sandbox:
+    async with submission.fresh_sandbox({}, over_image=True) as sandbox:
         await put_files(sandbox, "/tmp/rules", rules)
         command = ["sh", "-c", "git init -q && git check-ignore --no-index -z --stdin"]
         # The prefix keeps a name that starts with a colon from being read as a pattern.
@@ -90,14 +86,16 @@ class Checkout:
         self.sandbox = sandbox
 
     async def run(self, argv: list[str], *, stdin: bytes = b"", timeout: float = _PATIENCE) -> Completed:
-        root = work_root(self.task)
+        root = self.sandbox.work_root
         return await run(self.sandbox, argv, cwd=root, stdin=stdin, timeout=timeout, max_stdout=2**26)
 
     async def change(self, changes: Changes) -> None:
         """What is in the way goes first, so that nothing is written through a link."""
         if changes:
             await self.run(["xargs", "-0", "rm", "-rf", "--"], stdin=_listed(changes))
-            await put_files(self.sandbox, work_root(self.task), {name: e for name, e in changes.items() if e})
+            await put_files(
+                self.sandbox, self.sandbox.work_root, {name: e for name, e in changes.items() if e}
+            )
 
     async def try_fix(self) -> str:
         """Apply the task's own fix. Returns why that failed, if it did."""
@@ -114,7 +112,8 @@ async def checkout(submission: Submission, changes: Changes | None) -> AsyncIter
     """With these changes or, given None, with the task's own fix."""
     task = submission.task
     # An image brings its repository, whose build products must keep their dates.
-    async with submission.fresh_sandbox({} if task.spec.image else submission.start) as sandbox:
+    files = task.workspace if task.spec.image else submission.start
+    async with submission.fresh_sandbox(files, over_image=True) as sandbox:
         clean = Checkout(task, sandbox)
         await (clean.fix() if changes is None else clean.change(changes))
         yield clean

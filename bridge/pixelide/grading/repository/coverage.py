@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from pydantic import TypeAdapter, ValidationError
 
-from pixelide.grading.repository.checkout import FIX, Checkout, fixed_files, hidden_text, work_root
+from pixelide.grading.repository.checkout import FIX, Checkout, fixed_files, hidden_text
 from pixelide.models.files import Entry
 from pixelide.sandbox.transfer import put_files
 from pixelide.tasks.repositories.scripts import before_tests
@@ -23,7 +23,7 @@ _REPORT = TypeAdapter(dict[str, dict[int, int]])
 
 async def start_counting(clean: Checkout, script: str) -> str:
     """Returns the script to run."""
-    wanted = [f"{work_root(clean.task)}/{name}" for name in fixed_files(clean.task) if name.endswith(".py")]
+    wanted = [f"{clean.sandbox.work_root}/{name}" for name in fixed_files(clean.task) if name.endswith(".py")]
     counter = files("pixelide.grading.inside").joinpath("count_lines.py").read_bytes()
     parts = {"sitecustomize.py": Entry(counter), "wanted.json": Entry(json.dumps(wanted).encode())}
     await put_files(clean.sandbox, _FOLDER, parts)
@@ -36,7 +36,7 @@ async def counted(clean: Checkout) -> Counts:
     for report in result.stdout.splitlines()[:1000]:
         with suppress(ValidationError):
             for path, lines in _REPORT.validate_json(report).items():
-                name = path.removeprefix(f"{work_root(clean.task)}/")
+                name = path.removeprefix(f"{clean.sandbox.work_root}/")
                 counts.update({(name, line): times for line, times in lines.items()})
     return counts
 

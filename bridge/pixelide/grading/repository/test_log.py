@@ -14,7 +14,6 @@ from pixelide.grading.repository.checkout import (
     fixed_files,
     hidden_text,
     require_hidden,
-    work_root,
 )
 from pixelide.grading.repository.logs import SCRIPT, LogGrader, Required, Results
 from pixelide.grading.repository.protected import sift
@@ -100,7 +99,7 @@ class TestLogGrader(LogGrader, frozen=True):
         async with checkout(submission, changes) as clean:
             if assets:  # The script would delete them if they came earlier.
                 await put_files(clean.sandbox, "/tmp", assets)
-                copy = f"cp -R /tmp/{_ASSETS}. {shlex.quote(work_root(task))}"
+                copy = f"cp -R /tmp/{_ASSETS}. {shlex.quote(clean.sandbox.work_root)}"
                 script = before_tests(script, copy)
             return await self.run(clean, script, _required(task))
 

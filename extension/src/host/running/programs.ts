@@ -6,8 +6,6 @@ import { pathOf } from "../documents";
 
 export type Language = "python" | "javascript";
 
-export const WORK_ROOT = "/workspace";
-
 /** Running a program must leave no __pycache__ in the workspace. */
 export const PYTHON_ENVIRONMENT = { PYTHONDONTWRITEBYTECODE: "1" };
 

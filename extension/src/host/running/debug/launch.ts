@@ -1,8 +1,8 @@
 /** How F5, launch.json and the action come to a running debugger. */
 import { basename } from "node:path";
 import * as vscode from "vscode";
-import { OWN_PYTHON } from "../../places";
-import { languageOf, PYTHON_ENVIRONMENT, taskPython, WORK_ROOT } from "../programs";
+import { OWN_PYTHON, WORK_ROOT } from "../../places";
+import { languageOf, PYTHON_ENVIRONMENT, taskPython } from "../programs";
 import { command } from "../reports";
 import { notingNode } from "./exitCode";
 

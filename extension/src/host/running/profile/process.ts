@@ -3,7 +3,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { clearTimeout, setTimeout } from "node:timers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Tail, WORK_ROOT } from "../programs";
+import { WORK_ROOT } from "../../places";
+import { Tail } from "../programs";
 
 const MAX_OUTPUT = 2000;
 /** How long a program that is out of time gets to write its profile. */

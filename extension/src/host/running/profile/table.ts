@@ -1,5 +1,5 @@
 /** A profile as text. */
-import { WORK_ROOT } from "../programs";
+import { WORK_ROOT } from "../../places";
 import type { Measured, Timing } from "./process";
 
 const HOTTEST = 20;

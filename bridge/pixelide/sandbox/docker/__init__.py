@@ -1,0 +1,1 @@
+"""The Docker backend. docs/backends.md describes it."""
