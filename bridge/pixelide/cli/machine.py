@@ -1,6 +1,7 @@
 """`setup` and `doctor`."""
 
 import asyncio
+import os
 from typing import Annotated
 
 import typer
@@ -16,11 +17,18 @@ def setup(
     agents: Annotated[
         list[str] | None, typer.Option("--agent", help="Also install this agent's own environment.")
     ] = None,
+    backend: Annotated[
+        str | None, typer.Option(help="local or docker. By default local, or docker where local cannot work.")
+    ] = None,
+    base: Annotated[
+        str | None, typer.Option(metavar="IMAGE", help="Build Docker's images anew, on this Debian image.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Install what environments need. After this, everything works offline."""
-    from pixelide.runtime import conda, extension, npm, system
+    from pixelide.runtime import system
     from pixelide.runtime.pins import pins
+    from pixelide.sandbox.backends import backend_name
 
     for name in toolchains or ():
         if name not in pins().languages:
@@ -29,26 +37,25 @@ def setup(
         if name not in pins().agents:
             problem = unknown("agent to set up", name, pins().agents)
             raise UsageError(f"{problem} The other agents need only pip install '.[agents]'.")
+    named = backend or os.environ.get("PIXELIDE_BACKEND")
+    named = backend_name(named) if named else None
+    if base is not None and (named == "local" or not base.strip()):
+        raise UsageError("--base names the image that the Docker backend builds on, such as debian:12.")
     system.require_linux()
-    if missing := system.missing_packages():
-        tell(f"Installing system packages: {', '.join(missing)}")
-        system.install(missing)
-    for name in [*pins().required, *(toolchains or ()), *(agents or ())]:
-        if not conda.folder(name).is_dir():
-            tell(f"Installing the {name} runtime from conda-forge into {conda.folder(name)}")
-            asyncio.run(conda.install(name))
-    if not npm.folder().is_dir():
-        tell(f"Installing the extension's libraries from npm into {npm.folder()}")
-        npm.install()
-    extension.built()
-    doctor(as_json)
+    from pixelide.env.installing import install_backend, install_runtime
+
+    install_runtime([*(toolchains or ()), *(agents or ())], tell)
+    doctor(install_backend(named or ("docker" if base else None), base, tell), as_json)
 
 
-def doctor(as_json: Json = False) -> None:
+def doctor(
+    backend: Annotated[str | None, typer.Option(help="local or docker. By default, setup's choice.")] = None,
+    as_json: Json = False,
+) -> None:
     """Check this machine, and name what is missing and the remedy."""
     from pixelide.env.checkup import check_machine
 
-    checkup = asyncio.run(check_machine())
+    checkup = asyncio.run(check_machine(backend))
     lines = [f"{'ok  ' if check.ok else 'FAIL'}  {check.name}: {check.detail}" for check in checkup.checks]
     report(checkup, [*lines, "Ready." if checkup.ok else "Not ready."], as_json=as_json)
     if not checkup.ok:

@@ -9,6 +9,7 @@ from unittest.mock import patch
 import numpy as np
 from PIL import Image
 
+from pixelide.desk.libraries import finding_xcb
 from pixelide.models.errors import DeskError
 from pixelide.models.options import Size
 from pixelide.models.results import Pixels
@@ -25,7 +26,7 @@ def _capture_over(fd: int) -> Any:
     from mss.linux.xcb import initialize
     from mss.linux.xcbhelpers import LIB
 
-    with _connecting:
+    with _connecting, finding_xcb():
         initialize()
         connect = LIB.xcb.xcb_connect_to_fd
         connect.argtypes, connect.restype = [ctypes.c_int, ctypes.c_void_p], LIB.xcb.xcb_connect.restype
@@ -37,9 +38,10 @@ class Display:
     _x: Any  # xcffib generates its bindings without types.
 
     def __init__(self, desk: DeskSandbox, server: Process, size: Size) -> None:
-        import xcffib
-        import xcffib.xproto
-        import xcffib.xtest
+        with _connecting, finding_xcb():
+            import xcffib
+            import xcffib.xproto
+            import xcffib.xtest
 
         self.size = size
         self._server = server

@@ -1,7 +1,9 @@
 """Whether this machine can run environments, found out by running one."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from pydantic import BaseModel
 
@@ -10,8 +12,10 @@ from pixelide.models.errors import Error
 from pixelide.runtime import conda, system
 from pixelide.runtime.pins import pins
 from pixelide.runtime.places import cache_dir
-from pixelide.sandbox.backends import find_backend
+from pixelide.sandbox.backends import backend_name, find_backend
 from pixelide.sandbox.base import SiteSpec
+from pixelide.sandbox.docker import images
+from pixelide.sandbox.docker.engine import engine
 
 
 class Check(BaseModel, frozen=True):
@@ -22,6 +26,7 @@ class Check(BaseModel, frozen=True):
 
 class Checkup(BaseModel, frozen=True):
     ok: bool
+    backend: str
     checks: list[Check]
 
 
@@ -37,14 +42,21 @@ async def _runtime() -> str:
     return f"{', '.join(present)} in {cache_dir()}"
 
 
-async def _sandbox() -> str:
-    await (await find_backend(None).start(SiteSpec())).close()
-    return "bubblewrap works"
+async def _docker() -> str:
+    version = (await asyncio.to_thread(engine)).version
+    built = [await asyncio.to_thread(images.installed, role) for role in images.ROLES]
+    return f"engine {version}, with {' and '.join(built)}"
 
 
-async def _ide() -> str:
+async def _sandbox(backend: str) -> str:
+    await (await find_backend(backend).start(SiteSpec())).close()
+    works = "containers work" if backend == "docker" else "bubblewrap works"
+    return works if backend == backend_name(None) else f"{works}; ask for it with --backend {backend}"
+
+
+async def _ide(backend: str) -> str:
     started = time.monotonic()
-    async with AsyncEnv("humaneval/0") as env:
+    async with AsyncEnv("humaneval/0", backend=backend) as env:
         await env.reset()
         return f"started in {time.monotonic() - started:.1f} s"
 
@@ -56,9 +68,11 @@ async def _check(name: str, attempt: Callable[[], Awaitable[str]]) -> Check:
         return Check(name=name, ok=False, detail=" ".join(str(error).split()))
 
 
-async def check_machine() -> Checkup:
-    checks = [await _check("system packages", _packages), await _check("runtime", _runtime)]
+async def check_machine(backend: str | None = None) -> Checkup:
+    backend = backend_name(backend)
+    host = ("Docker", _docker) if backend == "docker" else ("system packages", _packages)
+    checks = [await _check(*host), await _check("runtime", _runtime)]
     for name, attempt in (("sandbox", _sandbox), ("IDE", _ide)):
         if all(check.ok for check in checks):
-            checks.append(await _check(name, attempt))
-    return Checkup(ok=all(check.ok for check in checks), checks=checks)
+            checks.append(await _check(name, partial(attempt, backend)))
+    return Checkup(ok=all(check.ok for check in checks), backend=backend, checks=checks)

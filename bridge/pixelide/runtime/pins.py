@@ -12,6 +12,7 @@ from pixelide.models.errors import TaskError, explain
 from pixelide.runtime.places import asset
 
 IDE_ENVIRONMENTS = ("ide", "devtools")
+XCB = "xcb"
 OWN_FILES = "/opt/pixelide/files"
 
 
@@ -91,7 +92,7 @@ class Pins(BaseModel, frozen=True):
 
     @property
     def toolchains(self) -> list[str]:
-        return [name for name in self.environments if name not in (*IDE_ENVIRONMENTS, *self.agents)]
+        return [name for name in self.environments if name not in (*IDE_ENVIRONMENTS, XCB, *self.agents)]
 
     @property
     def agents(self) -> list[str]:

@@ -200,10 +200,18 @@ class Container:
     def listen(self, name: str) -> socket.socket:
         return self._folder.listen(name)
 
-    def clear(self) -> None:
-        """Kill every program, and keep the files."""
+    def listen_on_loopback(self, port: int) -> socket.socket:
+        return socket.socket(fileno=self._borrow("listen", str(port)))
+
+    def share(self, name: str, content: bytes) -> str:
+        """A file that programs can read and not change. Returns its path."""
+        self._folder.put(name, content)
+        return f"{SOCKETS}/{name}"
+
+    def clear(self, spared: Sequence[bytes] = ()) -> None:
+        """Kill every program whose command starts with none of `spared`."""
         with suppress(SandboxError):
-            self._order("clear").close()
+            self._order(f"clear {json.dumps([os.fsdecode(each) for each in spared])}").close()
 
     async def close(self) -> None:
         self._closing = self._closing or asyncio.create_task(self._close())

@@ -37,9 +37,9 @@ def _reap() -> None:
                 report.close()
 
 
-def _kill(pid: int) -> None:
+def _kill(pid: int, number: int = signal.SIGKILL) -> None:
     with suppress(OSError):
-        os.kill(pid, signal.SIGKILL)
+        os.kill(pid, number)
 
 
 def _kill_tree(root: int) -> None:
@@ -52,6 +52,17 @@ def _kill_tree(root: int) -> None:
     for pid in tree:
         tree += children.pop(pid, [])
         _kill(pid)
+
+
+def _clear(spared: tuple[bytes, ...]) -> None:
+    """Kill all whose command starts otherwise. They are stopped first, or a flood would refill the gaps."""
+    _kill(-1, signal.SIGSTOP)
+    for folder in Path("/proc").iterdir():
+        with suppress(OSError, ValueError):
+            pid = int(folder.name)
+            if not (folder / "cmdline").read_bytes().startswith(spared):
+                _kill(pid)
+    _kill(-1, signal.SIGCONT)
 
 
 def _start(argv: list[str], cwd: str, env: dict[str, str], streams: list[int]) -> int:
@@ -88,14 +99,16 @@ def _spawn(report: socket.socket, request: int, streams: list[int]) -> None:
     _tell(report, pid=pid)
 
 
-def _lend(report: socket.socket, order: str, path: str) -> None:
+def _lend(report: socket.socket, order: str, what: str) -> None:
     """Open something in here for the bridge."""
     with report, suppress(OSError):
         if order == "open":
-            opened = os.open(path, os.O_RDONLY)
+            opened = os.open(what, os.O_RDONLY)
+        elif order == "listen":
+            opened = socket.create_server(("127.0.0.1", int(what)), backlog=1024).detach()
         else:
             with socket.socket(socket.AF_UNIX) as connection:
-                connection.connect(path)
+                connection.connect(what)
                 opened = connection.detach()
         try:
             socket.send_fds(report, [b"."], [opened])
@@ -107,15 +120,15 @@ def _obey(control: socket.socket) -> None:
     message, fds, _, _ = socket.recv_fds(control, 8192, 5)
     if not message:
         os._exit(0)
-    order, _, path = message.decode().partition(" ")
+    order, _, what = message.decode().partition(" ")
     report = socket.socket(fileno=fds.pop())
     if order == "spawn":
         _spawn(report, fds[0], fds[1:])
     elif order == "clear":
-        _kill(-1)
+        _clear(tuple(map(os.fsencode, json.loads(what))))
         report.close()
     else:
-        _lend(report, order, path)
+        _lend(report, order, what)
     for fd in fds:
         os.close(fd)
 
