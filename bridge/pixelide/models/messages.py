@@ -135,6 +135,20 @@ class RaiseCommandFailure(Call[None], frozen=True):
     method: Literal["raise_command_failure"] = "raise_command_failure"
 
 
+class FindRepositories(Call[None], frozen=True):
+    """Have git open those of these folders that are repositories."""
+
+    method: Literal["find_repositories"] = "find_repositories"
+    folders: list[str]
+
+
+class WatchFolder(Call[None], frozen=True):
+    """Stop watching the open folder for changes, or start afresh."""
+
+    method: Literal["watch_folder"] = "watch_folder"
+    on: bool
+
+
 class AskCommand(Call[JsonValue], frozen=True):
     """Run a command to its end, and answer with its result."""
 
@@ -181,6 +195,7 @@ HOST_CALLS = (
     OpenFiles,
     ListCommands,
     RunCommand,
+    FindRepositories,
     RaiseCommandFailure,
     AskCommand,
     TypingIsLiteral,
@@ -348,6 +363,7 @@ PROBE_CALLS = (
     Peek,
     Witness,
     ShowChanges,
+    WatchFolder,
     Forbid,
     GetActivity,
     Look,

@@ -6,6 +6,7 @@ import type { HostMethods, IdeEvent, Protocol, Request } from "../protocol";
 import { askCommand, listCommands, openFiles, raiseCommandFailure, runCommand } from "./commands";
 import { documents, isUnsaved, typingIsLiteral } from "./documents";
 import { watchEvents } from "./events";
+import { findRepositories } from "./git";
 import { startLanguage } from "./language";
 import { startLean } from "./lean";
 import { startRunning } from "./running";
@@ -33,6 +34,7 @@ export function activate(context: vscode.ExtensionContext): void {
     raise_command_failure: raiseCommandFailure,
     is_unsaved: ({ path }) => isUnsaved(path),
     git_is_stale: () => work.noteFilesChanged(),
+    find_repositories: ({ folders }) => findRepositories(folders),
     use_tool: ({ action }) => useTool(tools, action),
     ask_command: askCommand,
     typing_is_literal: typingIsLiteral,

@@ -19,7 +19,7 @@ import { awaitRest, peek, watchChanges, watchLeaving } from "./rest";
 import { endNavigation, takeUses, watchNavigation } from "./uses";
 import { relayToWitness, startWitness, witness } from "./witness";
 import { work } from "./work";
-import { forbid, showChanges, workbenchHooks } from "./workbench";
+import { forbid, showChanges, watchFolder, workbenchHooks } from "./workbench";
 
 declare global {
   interface Window {
@@ -48,6 +48,7 @@ const handlers: Handlers<ProbeMethods> = {
   },
   witness,
   show_changes: showChanges,
+  watch_folder: watchFolder,
   forbid,
   activity: () => work.activity,
   look,

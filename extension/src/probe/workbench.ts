@@ -1,11 +1,12 @@
 /** The other end of the patches to the workbench in images/runtime.toml. */
-import type { Forbid, ShowChanges } from "../protocol";
+import type { Forbid, ShowChanges, WatchFolder } from "../protocol";
 import { noteCommand } from "./uses";
 import { witnessCommand } from "./witness";
 
 const CHANGE_TYPES = { updated: 0, added: 1, deleted: 2 };
 
 let reportChanges: (changes: unknown[]) => void = () => undefined;
+let watcher: { refresh(): void; unwatchWorkspaces(): void } | undefined;
 let switchedOff = matcher([]);
 let forbidden = matcher([]);
 let refused: string[] = [];
@@ -20,6 +21,7 @@ function matcher(patterns: string[]): (name: string) => boolean {
 export const workbenchHooks = {
   switchOff: (patterns: string[]) => void (switchedOff = matcher(patterns)),
   onFiles: (report: typeof reportChanges) => void (reportChanges = report),
+  onWatcher: (made: typeof watcher) => void (watcher = made),
   drops: (name: string) => switchedOff(name) || forbidden(name),
   refuses(command: string, [argument]: unknown[]): boolean {
     const names = [command];
@@ -39,6 +41,13 @@ export function forbid({ patterns }: Forbid): string[] {
   const before = refused.slice(0, 100);
   [forbidden, refused] = [matcher(patterns), []];
   return before;
+}
+
+export function watchFolder({ on }: WatchFolder): null {
+  if (!watcher) throw new Error("The workbench has no file watcher.");
+  if (on) watcher.refresh();
+  else watcher.unwatchWorkspaces();
+  return null;
 }
 
 export function showChanges({ changes }: ShowChanges): null {
