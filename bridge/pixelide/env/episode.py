@@ -113,7 +113,7 @@ class Episode:
         if any(issubclass(kind, FileAction) for kind in kinds):
             await self._files.start()
         if self._screen:
-            await self.ide.load(settings, spec.open)
+            await self.machine.show(spec.open)
             await self._screen.first_look()
         if getattr(self._grader, "compares_home", False):
             await provide_settings(self.workspace, settings_file(settings))  # Text mode has none yet.

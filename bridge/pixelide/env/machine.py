@@ -1,6 +1,6 @@
 """A sandbox, and the IDE in it, that are up and know no task yet."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 from typing import Self
@@ -10,7 +10,9 @@ from pixelide.ide.features import switched_off
 from pixelide.ide.ide import Ide
 from pixelide.ide.server import Profile
 from pixelide.ide.settings import Settings, zoom_level
+from pixelide.ide.warm import WarmWindow
 from pixelide.models.actions import Action, CustomAction
+from pixelide.models.errors import Error
 from pixelide.models.options import Options, Size
 from pixelide.sandbox.backends import find_backend
 from pixelide.sandbox.base import Site, SiteSpec
@@ -51,6 +53,7 @@ class Machine:
     site: Site
     files: Helper
     ide: Ide | None = None
+    _window: WarmWindow | None = None
 
     def __init__(self, blueprint: Blueprint) -> None:
         self.blueprint = blueprint
@@ -58,7 +61,8 @@ class Machine:
         self._cleanup = AsyncExitStack()
 
     @classmethod
-    async def boot(cls, blueprint: Blueprint) -> Self:
+    async def boot(cls, blueprint: Blueprint, *, ahead: bool = False) -> Self:
+        """One that is started `ahead` of its task opens its window too."""
         self = cls(blueprint)
         try:
             self.site = await self.backend.start(blueprint.site)
@@ -67,10 +71,29 @@ class Machine:
             if blueprint.site.ide:
                 self.ide = await Ide.boot(self.site, blueprint.size, blueprint.profile, self._cleanup)
                 await install_extensions(self.site.workspace, blueprint.extensions)
+                # An extension may read the workspace as it starts.
+                if ahead and not blueprint.extensions:
+                    self._window = WarmWindow(self.ide, self.site.workspace, blueprint.settings)
+                    await self._window.open()
         except BaseException:
             await self.close()
             raise
         return self
+
+    async def is_well(self) -> bool:
+        """Whether one that was started ahead has lost no part while it waited."""
+        try:
+            if self.ide:
+                self.ide.require_parts()
+        except Error:
+            return False
+        return not (self.ide and self._window) or await self.ide.is_responsive()
+
+    async def show(self, paths: Sequence[str]) -> None:
+        """Open the workspace, with a tab for each path, once the task's files are in it."""
+        assert self.ide is not None
+        await (self._window.hand_over() if self._window else self.ide.open_folder(self.blueprint.settings))
+        await self.ide.open_files(paths, reference=True)
 
     async def close(self) -> None:
         await self._cleanup.aclose()

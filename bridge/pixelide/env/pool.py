@@ -1,12 +1,16 @@
 """Machines that are started before they are asked for."""
 
 import asyncio
+import os
 from contextlib import suppress
-from typing import Self
+from typing import Any, Self
 
 from pixelide.env import background
 from pixelide.env.machine import Blueprint, Machine
 from pixelide.models.errors import Error, UsageError
+from pixelide.models.options import Options
+from pixelide.tasks.catalog import TaskName, find_task
+from pixelide.tasks.task import Task
 
 MAX_SIZE = 256
 
@@ -26,25 +30,57 @@ class Pool:
             raise UsageError(f"A pool keeps 0 to {MAX_SIZE} IDEs warm, not {size!r}.")
         self.size = size
         self._spares: list[tuple[Blueprint, asyncio.Task[Machine]]] = []
+        self._booting = asyncio.Semaphore(max(1, (os.cpu_count() or 1) // 2))
+        self._loop: asyncio.AbstractEventLoop | None = None
+
+    def _require_one_loop(self) -> None:
+        self._loop = self._loop or asyncio.get_running_loop()
+        if self._loop is not asyncio.get_running_loop():
+            raise UsageError(
+                "This Pool serves another event loop or process. Make one for each, and do not share one "
+                "between Env and AsyncEnv."
+            )
+
+    async def _boot(self, blueprint: Blueprint) -> Machine:
+        async with self._booting:  # A start keeps two cores busy.
+            return await Machine.boot(blueprint, ahead=True)
 
     async def take(self, blueprint: Blueprint) -> Machine:
         """A machine that is now the caller's to close."""
-        for spare in self._spares:
-            if spare[0] == blueprint:
-                self._spares.remove(spare)
-                with suppress(Error):
-                    return await spare[1]
-                break
+        while spare := next((spare for spare in self._spares if spare[0] == blueprint), None):
+            self._require_one_loop()
+            self._spares.remove(spare)
+            try:
+                with suppress(Error):  # If it recurs, the start below reports it.
+                    if await (machine := await spare[1]).is_well():
+                        return machine
+            except BaseException:
+                await _discard(spare[1])
+                raise
+            await _discard(spare[1])
         return await Machine.boot(blueprint)
 
     async def replenish(self, blueprint: Blueprint) -> None:
         """Start a spare for one that was taken. Call it once the episode is up, so as not to slow that."""
         if not (self.size and blueprint.site.ide):
             return
+        self._require_one_loop()
         for _ in range(max(1, self.size - len(self._spares))):
-            self._spares.append((blueprint, asyncio.create_task(Machine.boot(blueprint))))
+            self._spares.append((blueprint, asyncio.create_task(self._boot(blueprint))))
         while len(self._spares) > self.size:
             await _discard(self._spares.pop(0)[1])
+
+    async def awarm(self, task: TaskName | Task, **options: Any) -> None:
+        """Fill the pool for environments like `Env(task, **options)`, and wait until it is warm."""
+        found = task if isinstance(task, Task) else find_task(task)
+        blueprint = Blueprint.of(found, Options.checked(options))
+        for _ in range(self.size):
+            if sum(kind == blueprint for kind, _ in self._spares) < self.size:
+                await self.replenish(blueprint)
+        await asyncio.gather(*(asyncio.shield(boot) for _, boot in self._spares))
+
+    def warm(self, task: TaskName, **options: Any) -> None:
+        background.run(self.awarm(task, **options))
 
     async def aclose(self) -> None:
         spares, self._spares, self.size = self._spares, [], 0

@@ -81,10 +81,16 @@ class Ide:
             await asyncio.gather(starting, return_exceptions=True)
         return self
 
-    async def load(self, settings: Settings, paths: Sequence[str]) -> None:
-        """Open the workspace folder, once the task's files are in it."""
+    async def open_folder(self, settings: Settings) -> None:
+        """Open a new window on the work root."""
         self._settings = settings
-        await self._open_window(paths, START_TIMEOUT, self._profile.reference_image)
+        await self._open_window(START_TIMEOUT)
+
+    async def open_files(self, paths: Sequence[str], *, reference: bool = False) -> None:
+        """Give each a tab. With `reference`, the task's picture opens beside them."""
+        root, beside = self._workspace.work_root, self._profile.reference_image if reference else None
+        whole = [path if path[0] == "/" else f"{root}/{path}" for path in paths]
+        await self.host(OpenFiles(paths=whole, beside=beside and f"{root}/{beside}"))
 
     async def _start_browser(self) -> None:
         self.browser = await Browser.start(
@@ -100,13 +106,10 @@ class Ide:
         self.page_loads += 1
         self.channel.drop_connections()
 
-    async def _open_window(self, paths: Sequence[str], timeout: float, beside: str | None = None) -> None:
+    async def _open_window(self, timeout: float) -> None:
         await server.provide_settings(self._workspace, settings_file(self._settings))
-        root = self._workspace.work_root
-        await self.browser.navigate(f"{server.URL}?folder={root}")
+        await self.browser.navigate(f"{server.URL}?folder={self._workspace.work_root}")
         await self.until_ready(timeout)
-        whole = [path if path[0] == "/" else f"{root}/{path}" for path in paths]
-        await self.host(OpenFiles(paths=whole, beside=beside and f"{root}/{beside}"))
 
     async def probe(self, call: Call[Result], *, extra: float = 0) -> Result:
         return await self.browser.call(call, _ANSWER_TIMEOUT + extra)
@@ -182,7 +185,8 @@ class Ide:
                     self._server = await server.start_server(
                         self._workspace, self._profile, _RECONNECT_TIMEOUT
                     )
-                return await self._open_window(paths, _RECONNECT_TIMEOUT * 2)
+                await self._open_window(_RECONNECT_TIMEOUT * 2)
+                return await self.open_files(paths)
             except (ChannelError, SandboxError) as error:
                 failure = error
         raise Wrecked(f"VS Code stopped and could not be restarted. {failure}")

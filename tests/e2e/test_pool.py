@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+
+import pixelide
+from pixelide.env import background
+from pixelide.env.machine import Blueprint
+from tests.support import alive, bash, descendants, key, palette, typed, until, write_task
+
+MARKER = "kiwi58"
+FILES = {"src/pkg/a.py": "x = 1\n", "src/b.txt": "y\n", "notes.md": "# Notes\n"}
+HISTORY = 'setup = "git init -q . && git add -A && git commit -qm start && echo z = 2 >>src/pkg/a.py"'
+STORAGE = """(async () => {
+  const found = [JSON.stringify(localStorage), JSON.stringify(sessionStorage), document.cookie];
+  found.push(...(await indexedDB.databases()).map(({name}) => name), ...(await caches.keys()));
+  return found.join();
+})()"""
+
+
+@pytest.fixture
+def pool():
+    with pixelide.Pool() as pool:
+        yield pool
+
+
+def start_again(vscode):
+    vscode.obs, vscode.info = vscode.env.reset(seed=0)
+
+
+def markers(vscode):
+    """The places in which the marker is found."""
+    pattern = f"[{MARKER[0]}]{MARKER[1:]}"
+    stored = vscode.devtools("Runtime.evaluate", expression=STORAGE, awaitPromise=True)["result"]["value"]
+    vscode.do(key("ctrl+n"), key("ctrl+v"))
+    found = {
+        "clipboard": MARKER in vscode.editor["text"],
+        "browser": stored.count(MARKER),
+        "processes": vscode.shell(f"grep -l '{pattern}' /proc/*/cmdline").stdout,
+    }
+    for place in ("/workspace", "/tmp", "/var/tmp", "~/.bash_history", "~/.local/share/code-server/User"):
+        found[place] = vscode.shell(f"grep -rlD skip '{pattern}' {place}").stdout
+    return {place: what for place, what in found.items() if what}
+
+
+def test_a_warm_ide_is_like_a_cold_one_and_has_nothing_of_the_episode_before(ide, pool, tmp_path):
+    vscode = ide(
+        write_task(tmp_path, FILES, open=["src/pkg/a.py"], extra=HISTORY), mode="file-bash", pool=pool
+    )
+    cold = vscode.obs["screenshot"], vscode.editor
+    vscode.do(key("ctrl+a"), typed(MARKER), key("ctrl+a"), key("ctrl+c"))
+    vscode.do(
+        bash(
+            f"echo {MARKER} | tee /tmp/m /var/tmp/m ~/.bash_history; (exec -a {MARKER} sleep 600) & "
+            f"sed -i '1a \"marker.{MARKER}\": 1,' ~/.local/share/code-server/User/settings.json"
+        )
+    )
+    vscode.evaluate(
+        f"localStorage.m = sessionStorage.m = '{MARKER}'; document.cookie = 'm={MARKER}';"
+        f"indexedDB.open('{MARKER}'); caches.open('{MARKER}')"
+    )
+    left = markers(vscode)
+    assert (len(left), left["browser"]) == (8, 5), left
+
+    pool.warm(tmp_path, mode="file-bash")
+    pool.size, waiting = 0, descendants()
+    start_again(vscode)
+    assert vscode.info["settled"]
+    assert {process for process in descendants() if process.name() == "Xvfb"} <= waiting
+    assert vscode.editor == cold[1]
+    assert np.array_equal(vscode.obs["screenshot"], cold[0])
+
+    vscode.shell("echo changed >src/pkg/a.py")
+    vscode.until(lambda: vscode.editor["text"] == "changed\n")
+    assert markers(vscode) == {}
+    vscode.do(*palette("Git: Stage All Changes"))
+    until(lambda: vscode.shell("git status --short").stdout == b"M  src/pkg/a.py\n")
+
+
+def test_a_warm_ide_reads_what_vs_code_reads_only_on_opening(ide, pool, tmp_path):
+    script = "mkdir -p ~/.local/share/code-server/User && mv keybindings.json $_"
+    binding = '[{"key": "f7", "command": "editor.action.selectAll"}]'
+    files = {"a.txt": "all", "keybindings.json": binding}
+    task = write_task(tmp_path, files, open=["a.txt"], extra=f'setup = "{script}"')
+    pool.warm(task)
+    pool.size = 0
+    assert ide(task, pool=pool).do(key("f7"))["selection"] == "all"
+
+
+def test_closing_a_pool_ends_what_it_is_starting(tmp_path):
+    before = descendants()
+    core, pool = pixelide.AsyncEnv(write_task(tmp_path, {"a.txt": ""})), pixelide.Pool(2)
+    background.run(pool.replenish(Blueprint.of(core.task, core.options)))
+    until(lambda: any(process.name() == "Xvfb" for process in descendants() - before))
+    started = descendants() - before
+    pool.close()
+    until(lambda: not alive(started))
