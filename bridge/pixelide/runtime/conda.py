@@ -11,7 +11,7 @@ from filelock import AsyncFileLock
 from pixelide.models.errors import SetupError
 from pixelide.runtime import python
 from pixelide.runtime.pins import Patch, environment, pins
-from pixelide.runtime.places import building, cache_dir, make_readable
+from pixelide.runtime.places import building, cache_dir, make_readable, part
 
 VSCODE = "share/code-server/lib/vscode"
 EXTENSION = f"{VSCODE}/extensions/pixelide"
@@ -31,7 +31,7 @@ def folder(name: str) -> Path:
         exclude_defaults=True, exclude={"servers", "env", "aliases", "folder"}
     )
     digest = sha256(contents.encode()).hexdigest()
-    return cache_dir() / f"{_label(name)}-{digest[:12]}"
+    return part(f"{_label(name)}-{digest[:12]}")
 
 
 def installed(name: str) -> Path:

@@ -13,7 +13,7 @@ from pixelide.models.errors import SetupError
 from pixelide.models.messages import VERSION
 from pixelide.runtime import conda, npm
 from pixelide.runtime.pins import pins
-from pixelide.runtime.places import asset, building, cache_dir, make_readable
+from pixelide.runtime.places import asset, building, make_readable, part
 
 HELPERS = conda.mount_point("helpers")
 
@@ -59,7 +59,7 @@ def _source_digest() -> str:
 
 def built() -> Path:
     """The folder with package.json, both halves and python/. Building takes milliseconds and no network."""
-    target = cache_dir() / f"extension-{_source_digest()}"
+    target = part(f"extension-{_source_digest()}")
     if target.is_dir():
         return target
     with building(target) as draft:

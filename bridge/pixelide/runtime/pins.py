@@ -83,6 +83,7 @@ class Environment(Toolchain, frozen=True):
 
 class Pins(BaseModel, frozen=True):
     system: dict[str, str]
+    network: dict[str, str]
     npm: dict[str, str]
     environments: dict[str, Environment]
 

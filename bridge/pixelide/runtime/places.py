@@ -1,5 +1,6 @@
 """Where pixelide keeps things on this machine."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -8,9 +9,31 @@ from pathlib import Path
 
 import platformdirs
 
+from pixelide.models.errors import SetupError
+
+MANIFEST = "pack.json"
+
 
 def cache_dir() -> Path:
     return platformdirs.user_cache_path("pixelide")
+
+
+def pack_dir() -> Path | None:
+    """The packed runtime in use, if any. Nothing is ever written to it."""
+    if not (named := os.environ.get("PIXELIDE_RUNTIME")):
+        return None
+    if not Path(named, MANIFEST).is_file():
+        raise SetupError(
+            f"PIXELIDE_RUNTIME is {named}, which is not a packed runtime. "
+            "Unset it, or name a folder that `pixelide setup --pack` made."
+        )
+    return Path(named).absolute()
+
+
+def part(name: str) -> Path:
+    """A part of the runtime: the pack's if it has one, and otherwise its place in the cache."""
+    pack = pack_dir()
+    return pack / name if pack and (pack / name).is_dir() else cache_dir() / name
 
 
 def data_dir() -> Path:

@@ -5,8 +5,8 @@ import subprocess
 from pathlib import Path
 
 from pixelide.models.errors import SetupError
+from pixelide.runtime import system
 from pixelide.runtime.pins import Toolchain
-from pixelide.runtime.system import SYSTEM_PATH
 
 
 def install_packages(wanted: Toolchain, root: Path, mount_point: str) -> None:
@@ -45,17 +45,17 @@ def compile_library(root: Path, mount_point: str, *, confined: bool) -> None:
 
     A wheel can replace any file of the interpreter, so one that a task chose runs `confined`.
     """
-    if not (root / "bin/python").exists():
+    if not (root / "bin/python").exists() or (confined and not system.program("bwrap")):
         return
     libraries = {path.resolve().relative_to(root.resolve()) for path in root.glob("lib/python3.*")}
     seen = Path(mount_point) if confined else root.resolve()
     command = [str(seen / "bin/python"), "-IS", "-m", "compileall", "-qq", "-f", "-x", "/tests?/"]
     command += ["--invalidation-mode=unchecked-hash", *(str(seen / library) for library in libraries)]
     if confined:
-        system = [word for path in ("/usr/lib", "/lib", "/lib64") for word in ("--ro-bind-try", path, path)]
+        shared = [word for path in ("/usr/lib", "/lib", "/lib64") for word in ("--ro-bind-try", path, path)]
         own = ["--bind", str(root), mount_point, "--dev", "/dev", "--cap-drop", "ALL", "--die-with-parent"]
-        command = ["bwrap", "--unshare-all", *system, *own, *command]
+        command = [*system.command("bwrap"), "--unshare-all", *shared, *own, *command]
     else:
         command += ["-j0", "-s", str(seen), "-p", mount_point]
     # A few files are samples of bad syntax, so the status says nothing.
-    subprocess.run(command, env={"PATH": SYSTEM_PATH}, capture_output=True, check=False)
+    subprocess.run(command, env={"PATH": system.SYSTEM_PATH}, capture_output=True, check=False)

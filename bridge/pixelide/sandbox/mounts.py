@@ -1,36 +1,51 @@
 """What a local sandbox sees of the host, as bubblewrap arguments."""
 
 import site
+from collections.abc import Sequence
 from pathlib import Path
 
 from pixelide.runtime import conda, extension
 from pixelide.runtime.pins import IDE_ENVIRONMENTS, OWN_FILES, own_files
-from pixelide.runtime.places import asset
+from pixelide.runtime.places import asset, pack_dir
+from pixelide.runtime.system import root as system_root
 from pixelide.sandbox.base import HOME, SiteSpec
 
 # /usr/local and /usr/src are left out: people keep their own things there.
 _SYSTEM = [f"/usr/{name}" for name in ("bin", "sbin", "lib", "lib64", "libexec", "include", "share")]
 _SYSTEM += ["/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"]
 _SYSTEM += ["/etc/fonts", "/var/cache/fontconfig"]
-_FOLDER_BYTES = 2 * 2**30
+_DESK_FOLDER_BYTES = 2 * 2**30
+# In the outer sandbox, the one file system behind all that a workspace can write to.
+DISK = "/disk"
+SCRATCH = ("/tmp", "/var/tmp", HOME)
 
 
-def system() -> list[str]:
-    """The operating system's programs, read-only."""
-    arguments = []
-    for path in map(Path, _SYSTEM):
-        if path.is_symlink():
-            arguments += ["--symlink", str(path.readlink()), str(path)]
-        elif path.exists():
-            arguments += ["--ro-bind", str(path), str(path)]
+def system(*, nested: bool) -> list[str]:
+    """The operating system's programs, read-only. A `nested` sandbox takes them from the outer one."""
+    arguments, root = [], system_root()
+    for path in _SYSTEM:
+        source = root / path[1:]
+        if source.is_symlink():
+            arguments += ["--symlink", str(source.readlink()), path]
+        elif source.exists():
+            arguments += ["--ro-bind", path if nested else str(source), path]
     return arguments
+
+
+def packed_system() -> dict[str, Path]:
+    """To be staged like the runtime, since a pack's path may hold the user's name too."""
+    return {f"/{name}": system_root() / name for name in ("etc", "var", "usr")} if pack_dir() else {}
 
 
 def hide_own_packages() -> list[str]:
     """Packages installed beside pixelide hold solutions (human-eval does), so no workspace may see them."""
+    if pack_dir():
+        return []
     folders = (Path(folder).resolve() for folder in site.getsitepackages())
     exposed = {folder for folder in folders if folder.is_dir() and any(map(folder.is_relative_to, _SYSTEM))}
-    return [argument for folder in sorted(exposed) for argument in ("--tmpfs", str(folder))]
+    return [
+        argument for folder in sorted(exposed) for argument in ("--ro-bind", "/staged/empty", str(folder))
+    ]
 
 
 def runtime(spec: SiteSpec) -> dict[str, Path]:
@@ -66,22 +81,20 @@ def place_staged(folders: dict[str, Path]) -> str:
     )
 
 
-def memory_folder(path: str) -> list[str]:
+def memory_folder(path: str, size: int) -> list[str]:
     """Writable folders live in memory, so nothing is left when their owner dies."""
-    return ["--size", str(_FOLDER_BYTES), "--tmpfs", path]
+    return ["--size", str(size), "--tmpfs", path]
 
 
-def scratch() -> list[str]:
-    """What every sandbox has to itself."""
-    return [
-        "--proc",
-        "/proc",
-        "--dev",
-        "/dev",
-        *memory_folder("/tmp"),
-        *memory_folder("/var/tmp"),
-        *memory_folder(HOME),
-    ]
+def desk_scratch() -> list[str]:
+    folders = [argument for path in SCRATCH for argument in memory_folder(path, _DESK_FOLDER_BYTES)]
+    return ["--proc", "/proc", "--dev", "/dev", *folders, "--dir", "/tmp/.X11-unix"]
+
+
+def workspace_scratch(folders: Sequence[str]) -> list[str]:
+    """Each of `folders` is the folder of DISK that has its number."""
+    binds = [word for number, path in enumerate(folders) for word in ("--bind", f"{DISK}/{number}", path)]
+    return ["--proc", "/proc", "--dev", "/dev", *binds, "--remount-ro", "/dev"]
 
 
 def etc_files(*folders: str) -> dict[str, bytes]:

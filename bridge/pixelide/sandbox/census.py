@@ -1,0 +1,75 @@
+"""A workspace's processes, seen from outside through its own /proc."""
+
+import mmap
+import os
+import re
+import signal
+from collections.abc import Callable
+from contextlib import suppress
+
+_MOST_ROUNDS = 100
+
+
+class Census:
+    def __init__(self, proc: str) -> None:
+        """Make it before any program of the agent's has run, so that the folder is the real one."""
+        self._proc = os.open(proc, os.O_RDONLY | os.O_DIRECTORY)
+
+    def _pids(self) -> list[str]:
+        return [name for name in os.listdir(self._proc) if name.isdigit() and name != "1"]  # noqa: PTH208
+
+    def _read(self, pid: str, name: str) -> bytes:
+        """Empty where the process has gone."""
+        try:
+            fd = os.open(f"{pid}/{name}", os.O_RDONLY, dir_fd=self._proc)
+            try:
+                return os.read(fd, 4096)
+            finally:
+                os.close(fd)
+        except OSError:
+            return b""
+
+    def usage(self) -> tuple[int, int]:
+        """Threads, and resident bytes. Quick, but a page counts once for each process that maps it."""
+        threads = pages = 0
+        for pid in self._pids():
+            if fields := self._read(pid, "stat").rpartition(b")")[2].split():
+                threads += int(fields[17])
+                pages += int(fields[21])
+        return threads, pages * mmap.PAGESIZE
+
+    def own_memory(self) -> int:
+        """Bytes that no file on a disk backs, each counted once. Slow."""
+        total = 0
+        for pid in self._pids():
+            # A process can hide the exact figures, but not the rough ones.
+            sizes = re.findall(rb"Pss_(?:Anon|Shmem):\s*(\d+)", self._read(pid, "smaps_rollup"))
+            sizes = sizes or re.findall(rb"Rss(?:Anon|Shmem):\s*(\d+)", self._read(pid, "status"))
+            total += sum(map(int, sizes)) * 1024
+        return total
+
+    def _signal(self, pid: str, number: int) -> None:
+        with suppress(OSError):
+            fd = os.open(pid, os.O_RDONLY | os.O_DIRECTORY, dir_fd=self._proc)
+            try:
+                signal.pidfd_send_signal(fd, number)
+            finally:
+                os.close(fd)
+
+    def kill(self, spare: Callable[[bytes], bool]) -> None:
+        """`spare` is given each command line. All are stopped first, or a flood would refill the gaps."""
+        seen: set[str] = set()
+        stopped = []
+        for _ in range(_MOST_ROUNDS):
+            if not (new := set(self._pids()) - seen):
+                break
+            seen |= new
+            for pid in new:
+                if not spare(self._read(pid, "cmdline")):
+                    self._signal(pid, signal.SIGSTOP)
+                    stopped.append(pid)
+        for pid in stopped:
+            self._signal(pid, signal.SIGKILL)
+
+    def close(self) -> None:
+        os.close(self._proc)

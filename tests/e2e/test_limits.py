@@ -1,0 +1,159 @@
+"""Limits in episodes. Tests that take `backend` hold for any. Each excess is small and bounded."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import pixelide
+from pixelide import AsyncEnv, Trace
+from pixelide.models.limits import Limits
+from pixelide.sandbox import cgroups
+from pixelide.sandbox.base import SiteSpec
+from pixelide.sandbox.commands import run_script
+from pixelide.sandbox.local import LocalBackend
+from tests.support import FIXED, Driver, act, bash, typed, until, write_task
+
+SMALL = {"memory_mb": 200, "processes": 40, "disk_mb": 20}
+HOG = "python -c 'import time; held = b\"x\" * 400 * 2**20; time.sleep(30)'"
+EXCESSES = {
+    "processes": "for n in $(seq 120); do sleep 30 & done; wait",
+    "memory_mb": HOG,
+    # No one folder gets as much as the limit.
+    "disk_mb": "for to in . /tmp ~ /dev/shm; do head -c 6M /dev/zero >$to/filler; done",
+}
+GREPS = 'kind = "command"\ncommand = "grep -q 2 main.py"'
+needs_groups = pytest.mark.skipif(len(cgroups.parents()) < 3, reason="This user may not make control groups.")
+
+
+@pytest.fixture(params=["local", "local without groups"])
+def backend(request, monkeypatch):
+    if request.param == "local without groups":
+        monkeypatch.setattr(cgroups, "parents", dict)
+    elif not cgroups.parents():
+        pytest.skip("This user may not make control groups.")
+    return "local"
+
+
+@pytest.mark.parametrize("limit", EXCESSES)
+async def test_an_excess_ends_its_own_episode_which_is_graded_while_a_neighbour_goes_on(
+    backend, limit, tmp_path
+):
+    task = write_task(tmp_path / "task", {"main.py": ""}, grade=GREPS)
+    options = {"mode": "text", "backend": backend, "limits": SMALL, "trace": tmp_path / "traces"}
+    async with AsyncEnv(task, **options) as greedy, AsyncEnv(task, **options) as neighbour:
+        await greedy.reset()
+        await neighbour.reset()
+        assert not (await greedy.step(act("write", path="main.py", text=FIXED))).truncated
+
+        ended = await greedy.step(bash(EXCESSES[limit]))
+        assert (ended.truncated, ended.terminated, ended.reward) == (True, False, 1)
+        assert f"limit of {SMALL[limit]} " in ended.obs.error
+        assert f"({limit})" in ended.info.limit_reached
+
+        calm = await neighbour.step(
+            bash("head -c 10M /dev/zero >file && seq 20 | xargs -P 20 -n 1 true; echo ok")
+        )
+        assert (calm.obs.text.strip(), calm.obs.error, calm.truncated) == ("ok", "", False)
+    header = Trace(ended.info.trace).episode
+    assert (header.ending, header.limit_reached) == ("limit", ended.obs.error)
+    assert header.limits[limit] == SMALL[limit]
+    assert limit not in header.unenforced
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(
+    ("limit", "value", "command"),
+    [
+        ("processes", 200, "for n in $(seq 400); do sleep 60 & done"),
+        ("memory_mb", 900, HOG.replace("400", "1200")),
+        ("disk_mb", 100, "head -c 120M /dev/zero >/tmp/filler"),
+    ],
+)
+def test_the_desk_outlives_an_excess_in_the_terminal(backend, limit, value, command, tmp_path):
+    task = write_task(tmp_path, {"main.py": ""}, open=["main.py"], grade=GREPS)
+    with pixelide.Env(task, backend=backend, limits={limit: value}, max_steps=None) as env:
+        vscode = Driver(env)
+        vscode.do(typed("2"), "xdotool key ctrl+grave")
+        until(
+            lambda: vscode.attempt(typed(f"{command}\n")) or until(lambda: vscode.attempt(act("screenshot")))
+        )
+        assert f"({limit})" in vscode.obs["error"]
+        assert (vscode.truncated, vscode.reward) == (True, 1)
+        assert vscode.obs["screenshot"].std() > 5
+
+
+async def test_forked_workers_that_share_their_memory_are_within_the_limit(monkeypatch):
+    monkeypatch.setattr(cgroups, "parents", dict)
+    site = await LocalBackend().start(SiteSpec(limits=Limits(memory_mb=200)))
+    try:
+        shared = "import os, time; held = b'x' * 60 * 2**20; os.fork(); os.fork(); os.fork(); time.sleep(0.4)"
+        assert (await run_script(site.workspace, f'python -c "{shared}"', timeout=30, cwd="/")).exit_code == 0
+        assert await site.limit_reached() is None
+    finally:
+        await site.close()
+
+
+async def test_a_cpu_limit_that_the_host_cannot_hold_is_in_the_trace(monkeypatch, tmp_path):
+    monkeypatch.setattr(cgroups, "parents", dict)
+    async with AsyncEnv("humaneval/0", mode="text", limits={"cpus": 0.5}, trace=tmp_path) as env:
+        assert list(Trace((await env.reset()).info.trace).episode.unenforced) == ["cpus"]
+
+
+def groups_of(pid):
+    return [
+        group
+        for parent in cgroups.parents().values()
+        for group in parent.folder.glob(f"pixelide-site-{pid}-*")
+    ]
+
+
+@needs_groups
+async def test_a_busy_program_is_slowed_and_closing_leaves_no_group():
+    site = await LocalBackend().start(SiteSpec(limits=Limits(cpus=0.1)))
+    try:
+        script = "TIMEFORMAT=%P; time for ((n = 0; n < 30000; n++)); do :; done"
+        percent = float((await run_script(site.workspace, script, timeout=60, cwd="/")).stderr)
+        assert percent < 30
+        assert (list(site.unenforced), await site.limit_reached()) == ([], None)
+        assert groups_of(os.getpid())
+    finally:
+        await site.close()
+    assert not groups_of(os.getpid())
+
+
+OWNER = """
+import asyncio, time
+from pixelide.sandbox.base import SiteSpec
+from pixelide.sandbox.local import LocalBackend
+
+async def main():
+    site = await LocalBackend().start(SiteSpec())
+    sleeper = await site.workspace.spawn(["sh", "-c", "echo; sleep 60"])
+    print(await sleeper.stdout.readline(), flush=True)
+    await sleeper.wait()
+
+asyncio.run(main())
+"""
+
+
+@needs_groups
+def test_sigkill_leaves_no_group():
+    with subprocess.Popen([sys.executable, "-c", OWNER], stdout=subprocess.PIPE) as owner:
+        owner.stdout.readline()
+        assert groups_of(owner.pid)
+        owner.send_signal(signal.SIGKILL)
+    until(lambda: not groups_of(owner.pid))
+
+
+def test_version_2_is_used_only_where_the_bridges_group_hands_controllers_down(tmp_path):
+    mounts = f"30 24 0:26 / {tmp_path} rw shared:4 - cgroup2 cgroup2 rw,nsdelegate"
+    (own := Path(tmp_path, "job")).mkdir()
+    (own / "cgroup.subtree_control").write_text("\n")
+    assert cgroups.find_parents("0::/job", mounts) == {}
+    (own / "cgroup.subtree_control").write_text("memory pids\n")
+    parent = cgroups.Parent(own, 2)
+    assert cgroups.find_parents("0::/job", mounts) == {"memory_mb": parent, "processes": parent}
