@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import pixelide
-from pixelide import AsyncEnv, Trace
+from pixelide import AsyncEnv, GraderError, Trace
 from pixelide.models.limits import Limits
 from pixelide.sandbox import cgroups
 from pixelide.sandbox.base import SiteSpec
@@ -62,6 +62,30 @@ async def test_an_excess_ends_its_own_episode_which_is_graded_while_a_neighbour_
     assert (header.ending, header.limit_reached) == ("limit", ended.obs.error)
     assert header.limits[limit] == SMALL[limit]
     assert limit not in header.unenforced
+
+
+async def test_code_that_reaches_a_limit_under_the_grader_scores_0_unless_the_solution_does_too(
+    backend, tmp_path
+):
+    grade, limits = 'kind = "command"\ncommand = "bash run.sh; true"', "limits = {memory_mb = 200}"
+    fair = write_task(tmp_path / "fair", {"run.sh": HOG}, solution={"run.sh": ""}, grade=grade, extra=limits)
+    async with AsyncEnv(fair, mode="text", backend=backend) as env:
+        await env.reset()
+        verdict = await env.grade()
+        assert verdict.score == 0
+        assert "limit of 200 MB of memory" in verdict.explanation
+    unfair = write_task(tmp_path / "unfair", {"run.sh": HOG}, solution={"a": ""}, grade=grade, extra=limits)
+    async with AsyncEnv(unfair, mode="text", backend=backend) as env:
+        await env.reset()
+        with pytest.raises(GraderError, match=r"Even the solution.*memory_mb"):
+            await env.grade()
+
+
+async def test_a_setup_that_reaches_a_limit_is_the_tasks_fault(backend, tmp_path):
+    extra = f"limits = {{disk_mb = 20}}\nsetup = '{EXCESSES['disk_mb']}'"
+    async with AsyncEnv(write_task(tmp_path, extra=extra), mode="text", backend=backend) as env:
+        with pytest.raises(pixelide.TaskError, match=r"disk_mb.*before the first step"):
+            await env.reset()
 
 
 @pytest.mark.heavy

@@ -107,7 +107,8 @@ class AsyncEnv:
             task = self.task.at(seed or 0)
             grader, blueprint = grader_for(task), Blueprint.of(task, self.options)
             self._episode = Episode(task, grader, await self._pool.take(blueprint), self.options)
-            outcome = await self._episode.start(seed, labels or {})
+            async with self._episode.machine.within_limits():
+                outcome = await self._episode.start(seed, labels or {})
             await self._pool.replenish(blueprint)
             return outcome
 

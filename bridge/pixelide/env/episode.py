@@ -11,11 +11,12 @@ from pixelide.env.recording import Recording
 from pixelide.env.screen import Screen
 from pixelide.env.turn import play_turn
 from pixelide.grading import Grader, Submission
+from pixelide.grading.limited import grade_within_limits
 from pixelide.ide.ide import Ide, Wrecked
 from pixelide.ide.server import provide_settings
 from pixelide.ide.settings import settings_file
 from pixelide.models.actions import Action, FileAction
-from pixelide.models.errors import ActionError, TaskError, UsageError
+from pixelide.models.errors import ActionError, Error, TaskError, UsageError
 from pixelide.models.files import Files
 from pixelide.models.messages import Refusal
 from pixelide.models.options import Options
@@ -155,6 +156,11 @@ class Episode:
             error = await (self._screen.around(act) if self._screen else act())
         except Wrecked as wreck:
             error, self.ending = str(wreck), "wrecked"
+        except Error as failure:
+            # With no room in the workspace, the helper or the IDE may fail to restart.
+            if not await self.machine.site.limit_reached():
+                raise
+            error = str(failure)
         self._limit_reached = await self.machine.site.limit_reached()
         if self._limit_reached:
             error, self.ending = self._limit_reached, "limit"
@@ -197,10 +203,11 @@ class Episode:
         if final and self._recording:
             start = {path: entry for path, entry in self._start.items() if reads is None or path in reads}
             self._recording.keep_changes(await asyncio.to_thread(file_changes, start, snapshot.work))
-        grade = await self._grader.grade(
+        grade = await grade_within_limits(
+            self._grader,
             Submission(
                 self._task, self._start, snapshot, self._answer, self.machine.backend, self._start_home
-            )
+            ),
         )
         buffers = self._screen.view.editor.buffers if self._screen else []
         if unsaved := [buffer.path for buffer in buffers if buffer.dirty]:

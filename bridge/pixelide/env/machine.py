@@ -1,7 +1,7 @@
 """A sandbox, and the IDE in it, that are up and know no task yet."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -12,7 +12,7 @@ from pixelide.ide.server import Profile
 from pixelide.ide.settings import Settings, zoom_level
 from pixelide.ide.warm import WarmWindow
 from pixelide.models.actions import Action, CustomAction
-from pixelide.models.errors import Error
+from pixelide.models.errors import Error, TaskError
 from pixelide.models.options import Options, Size
 from pixelide.sandbox.backends import find_backend
 from pixelide.sandbox.base import Site, SiteSpec
@@ -69,12 +69,13 @@ class Machine:
             self._cleanup.push_async_callback(self.site.close)
             self.files = Helper(self.site.workspace, watch=blueprint.site.ide)
             if blueprint.site.ide:
-                self.ide = await Ide.boot(self.site, blueprint.size, blueprint.profile, self._cleanup)
-                await install_extensions(self.site.workspace, blueprint.extensions)
-                # An extension may read the workspace as it starts.
-                if ahead and not blueprint.extensions:
-                    self._window = WarmWindow(self.ide, self.site.workspace, blueprint.settings)
-                    await self._window.open()
+                async with self.within_limits():
+                    self.ide = await Ide.boot(self.site, blueprint.size, blueprint.profile, self._cleanup)
+                    await install_extensions(self.site.workspace, blueprint.extensions)
+                    # An extension may read the workspace as it starts.
+                    if ahead and not blueprint.extensions:
+                        self._window = WarmWindow(self.ide, self.site.workspace, blueprint.settings)
+                        await self._window.open()
         except BaseException:
             await self.close()
             raise
@@ -94,6 +95,20 @@ class Machine:
         assert self.ide is not None
         await (self._window.hand_over() if self._window else self.ide.open_folder(self.blueprint.settings))
         await self.ide.open_files(paths, reference=True)
+
+    @asynccontextmanager
+    async def within_limits(self) -> AsyncIterator[None]:
+        """Around what comes before the first step, for which no agent may be blamed."""
+        try:
+            yield
+        except Error:
+            await self._refuse_if_past_limits()
+            raise
+        await self._refuse_if_past_limits()
+
+    async def _refuse_if_past_limits(self) -> None:
+        if reached := await self.site.limit_reached():
+            raise TaskError(f"{reached} That was before the first step, so raise it in `limits`.")
 
     async def close(self) -> None:
         await self._cleanup.aclose()

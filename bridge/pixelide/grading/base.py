@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib.metadata import entry_points
 from importlib.resources import files as package_files
 from typing import Annotated, Protocol, TypeVar
@@ -29,6 +29,8 @@ class Submission:
     backend: Backend
     start_home: Files | None = None
     """The home folder as the agent found it, for a grader whose `compares_home` is true."""
+    limits_reached: list[str] = field(default_factory=list)
+    """What its fresh sandboxes have run into."""
 
     @property
     def solved(self) -> Files:
@@ -47,7 +49,10 @@ class Submission:
             await place(site.workspace, site.workspace.work_root, files)
             yield site.workspace
         finally:
-            await site.close()
+            try:
+                self.limits_reached.extend(filter(None, [await site.limit_reached()]))
+            finally:
+                await site.close()
 
 
 class Grader(Protocol):
