@@ -72,6 +72,9 @@ class Display:
         """Queue an input event through XTEST."""
         self._xtest.FakeInput(kind, detail, 0, self._root, x, y, 0)
 
+    def flush(self) -> None:
+        self._x.flush()
+
     def send_key(self, keycode: int, state: int, *, down: bool) -> None:
         """Hand the focused window a key event that the keyboard never had, and flush everything queued."""
         from xcffib.xproto import EventMask, KeyPressEvent, KeyReleaseEvent

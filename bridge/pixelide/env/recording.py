@@ -36,9 +36,20 @@ def _storable(value: object) -> JsonValue:
         return f"A {type(value).__name__} that JSON cannot hold"
 
 
+def action_fields(actions: list[Action], targets: list[Spot | Typed | None]) -> dict[str, Any]:
+    """A step's `actions`, `hit` and `targets`."""
+    hit = next((target.element for target in reversed(targets) if isinstance(target, Spot)), None)
+    return {
+        "actions": [{"type": a.type, **a.model_dump(mode="json", exclude_defaults=True)} for a in actions],
+        "hit": hit.model_dump(mode="json") if hit else None,
+        "targets": [target.model_dump(mode="json") if target else None for target in targets],
+    }
+
+
 class Recording(TraceWriter):
     _seen: Seen
     _restored: Branch | None = None
+    _added = 0
 
     def __init__(self, parent: Path, task: Task) -> None:
         super().__init__(parent, task.id)
@@ -47,6 +58,14 @@ class Recording(TraceWriter):
     def went_back(self, branch: Branch, outcome: Outcome) -> None:
         """The next step starts from a checkpoint, which looked like `outcome` once restored."""
         self._restored, self._seen = branch, self.store(outcome.obs, outcome.info)
+
+    def add(self, step: Step) -> None:
+        """A person's step. The episode does not count these, so its own are numbered after them."""
+        self.append(step)
+        self._added, self._seen = self._added + 1, step.after
+
+    def end(self, **fields: Any) -> None:
+        super().end(**{**fields, "steps": self._added + fields["steps"]})
 
     def start(
         self,
@@ -99,22 +118,17 @@ class Recording(TraceWriter):
         outcome: Outcome,
     ) -> None:
         number, began, seconds = timing
-        hit = next((target.element for target in reversed(targets) if isinstance(target, Spot)), None)
         before, self._seen = self._seen, self.store(outcome.obs, outcome.info)
         restored, self._restored = self._restored, None
         self.append(
             Step(
-                number=number,
+                number=self._added + number,
                 time=began,
                 seconds=round(seconds, 4),
                 restored=restored,
                 before=before,
                 given=_storable(turn),
-                actions=[
-                    {"type": a.type, **a.model_dump(mode="json", exclude_defaults=True)} for a in actions
-                ],
-                hit=hit.model_dump(mode="json") if hit else None,
-                targets=[target.model_dump(mode="json") if target else None for target in targets],
+                **action_fields(actions, targets),
                 events=[event.model_dump() for event in outcome.info.events],
                 annotations={str(name): _storable(value) for name, value in annotations.items()},
                 after=self._seen,

@@ -77,7 +77,11 @@ class Counting:
         types = {str(action.get("type")) for action in step.actions} - _BESIDE_INPUTS
         if types and types <= _INPUTS:
             before, after = step.before, step.after
-            unchanged = before.frame == after.frame and before.editor == after.editor and not step.events
+            # A command is recorded whether or not it did anything.
+            quiet = all(event.get("name") == "command" for event in step.events)
+            unchanged = before.frame == after.frame and before.editor == after.editor and quiet
+            if step.lag and not after.settled:
+                unchanged = False  # A person went on before the effect was seen.
             repeated = step.actions == self._previous
             self._grounding.update(inputs=1, no_effect=int(unchanged), repeats=int(repeated))
 

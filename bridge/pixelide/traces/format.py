@@ -12,6 +12,8 @@ from pixelide.traces.tally import Tally
 FORMAT = 4
 EPISODE_FILE = "episode.json"
 STEPS_FILE = "steps.jsonl"
+DRAFT_FILE = "draft.json"
+INPUT_FILE = "input.jsonl"
 CHANGES_FILE = "changes.json"
 REVIEW_FILE = "review.json"
 FRAMES_FOLDER = "frames"
@@ -54,6 +56,13 @@ class Seen(BaseModel, frozen=True):
     recovered: bool = False
 
 
+class Lag(BaseModel, frozen=True):
+    """How far an observation is behind the input that it is stored with: its age, and the inputs it lacks."""
+
+    seconds: float
+    inputs: int
+
+
 class Step(BaseModel, frozen=True):
     """`given` is the step's argument as it came; `actions` are those of it that were begun."""
 
@@ -63,6 +72,8 @@ class Step(BaseModel, frozen=True):
     restored: Branch | None = None
     """The checkpoint that the episode went back to just before this step."""
     before: Seen
+    lag: Lag | None = None
+    """Of `before`, for a person, who does not wait to be observed."""
     given: JsonValue
     actions: list[Json]
     hit: Json | None = None

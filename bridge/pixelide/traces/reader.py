@@ -3,8 +3,9 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any, TypeVar
 
 from pixelide.desk.marked import draw_marks
 from pixelide.models.errors import TraceError, quoted
@@ -14,16 +15,21 @@ from pixelide.traces.changes import Changes, FileChange
 from pixelide.traces.counting import Counting
 from pixelide.traces.format import (
     CHANGES_FILE,
+    DRAFT_FILE,
     EPISODE_FILE,
     FORMAT,
     FRAMES_FOLDER,
+    INPUT_FILE,
     STEPS_FILE,
     Header,
+    Json,
     Seen,
     Step,
 )
 from pixelide.traces.frames import read_frame
 from pixelide.traces.tally import Tally
+
+Record = TypeVar("Record")
 
 
 class Trace:
@@ -42,17 +48,37 @@ class Trace:
             raise TraceError(f"{folder} is no trace: its {EPISODE_FILE} is missing or damaged.") from error
 
     def steps(self) -> Iterator[Step]:
-        with (self.folder / STEPS_FILE).open("rb") as lines:
+        # Read first: a draft that becomes a step meanwhile is then found among the steps.
+        draft, number = self._draft(), 0
+        for step in self._lines(STEPS_FILE, Step.model_validate):
+            number = step.number
+            yield step
+        if draft and draft.number == number + 1:
+            yield draft
+
+    def raw_input(self) -> Iterator[Json]:
+        """A person's keys and pointer, each with its `time` in seconds from the start. An agent has none."""
+        if (self.folder / INPUT_FILE).exists():
+            yield from self._lines(INPUT_FILE, dict)
+
+    def _draft(self) -> Step | None:
+        try:
+            return Step.model_validate(json.loads((self.folder / DRAFT_FILE).read_bytes()))
+        except FileNotFoundError:
+            return None
+        except ValueError as error:
+            raise TraceError(f"{self.folder / DRAFT_FILE} is damaged.") from error
+
+    def _lines(self, name: str, build: Callable[[Any], Record]) -> Iterator[Record]:
+        with (self.folder / name).open("rb") as lines:
             for number, line in enumerate(lines, 1):
                 try:
                     if line.strip():
-                        yield Step.model_validate(json.loads(line))
-                except ValueError as error:
-                    # A last line with no end is a step that was being written when its process died.
+                        yield build(json.loads(line))
+                except (ValueError, TypeError) as error:
+                    # A last line with no end was being written when its process died.
                     if line.endswith(b"\n"):
-                        raise TraceError(
-                            f"Line {number} of {self.folder / STEPS_FILE} is damaged."
-                        ) from error
+                        raise TraceError(f"Line {number} of {self.folder / name} is damaged.") from error
 
     def tally(self) -> Tally:
         """The episode's counts. Only an unfinished or older trace has its steps read for them."""
@@ -85,6 +111,8 @@ class Trace:
         """What the agent was given."""
         frame = None if seen.frame is None else self.frame(seen)
         marks = None if seen.marks is None else tuple(map(Mark.model_validate, seen.marks))
+        if self.episode.person and not self.episode.options.get("marks"):
+            marks = None  # A person's steps store them whatever the options say.
         return Observation(
             instruction=self.episode.instruction,
             text=seen.text,

@@ -16,7 +16,18 @@ from pixelide.models.results import Info, Observation
 from pixelide.runtime.places import write_whole
 from pixelide.traces.changes import Changes, FileChange
 from pixelide.traces.counting import Counting
-from pixelide.traces.format import CHANGES_FILE, EPISODE_FILE, FRAMES_FOLDER, STEPS_FILE, Header, Seen, Step
+from pixelide.traces.format import (
+    CHANGES_FILE,
+    DRAFT_FILE,
+    EPISODE_FILE,
+    FRAMES_FOLDER,
+    INPUT_FILE,
+    STEPS_FILE,
+    Header,
+    Json,
+    Seen,
+    Step,
+)
 from pixelide.traces.frames import FrameWriter
 
 
@@ -58,15 +69,25 @@ class TraceWriter:
         self._header, self._counting = header, Counting(header)
         self.update()
 
-    def update(self, **fields: Any) -> None:
+    def update(self, **fields: Any) -> Header:
         self._header = self._header.model_copy(update=fields)
         with self._writing():
             write_whole(self.folder / EPISODE_FILE, _encoded(self._header, indent=2))
+        return self._header
 
     def append(self, step: Step) -> None:
         with self._writing(), (self.folder / STEPS_FILE).open("ab") as steps:
             steps.write(_encoded(step))
         self._counting.add(step)
+
+    def keep_draft(self, step: Step) -> None:
+        """A step that may yet grow. Readers take it as the last one, until it is appended."""
+        with self._writing():
+            write_whole(self.folder / DRAFT_FILE, _encoded(step))
+
+    def append_input(self, events: list[Json]) -> None:
+        with self._writing(), (self.folder / INPUT_FILE).open("ab") as lines:
+            lines.write("".join(json.dumps(event) + "\n" for event in events).encode())
 
     def keep_changes(self, changes: list[FileChange]) -> None:
         with self._writing():
@@ -74,6 +95,8 @@ class TraceWriter:
 
     def end(self, **fields: Any) -> None:
         self.update(tally=self._counting.tally(), **fields)
+        with self._writing():
+            (self.folder / DRAFT_FILE).unlink(missing_ok=True)
 
     def close(self) -> None:
         self._frames.close()

@@ -12,6 +12,8 @@ import { focused, typingPlace } from "./page";
 type Point = [number, number];
 
 const MAX_ITEMS = 1000;
+/** A menu opens as the pointer enters its title, before the movement itself is reported. */
+const MOVES = ["pointerover", "pointermove"];
 const POPUPS = ".monaco-menu, .monaco-hover";
 /** Typing itself, and what the workbench and extensions tell each other. */
 const PLUMBING = /^(_|vscode\.|(default:)?(type|composition\w+|replacePreviousChar)$|setContext$)/;
@@ -58,7 +60,7 @@ function onEvent(event: Event): void {
   if (!asked || !event.isTrusted) return;
   const pointer = event as PointerEvent;
   if (event.type === "pointerdown") notePress(pointOf(pointer));
-  else if (event.type === "pointermove" && !pointer.buttons) checkHover(pointOf(pointer));
+  else if (MOVES.includes(event.type) && !pointer.buttons) checkHover(pointOf(pointer));
   else checkHover();
   if (event.type !== "keydown") return;
   secret ||= isPasswordBox(event.composedPath()[0]);
@@ -68,7 +70,7 @@ function onEvent(event: Event): void {
 }
 
 function listen(realm: Realm): void {
-  for (const type of ["keydown", "pointerdown", "pointermove", "wheel"])
+  for (const type of ["keydown", "pointerdown", "wheel", ...MOVES])
     realm.addEventListener(type, onEvent, { capture: true, passive: true });
 }
 

@@ -1,0 +1,108 @@
+"""Looking at the IDE while a person works in it, without making them wait or changing what they see."""
+
+import asyncio
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+
+from pixelide.channel.replies import Gone
+from pixelide.env.screen import Screen
+from pixelide.ide.settle import View
+from pixelide.models.errors import ChannelError
+from pixelide.models.messages import AwaitHost, AwaitRest, Peek, Refusal, TakeUses
+from pixelide.models.state import IdeEvent
+
+_POLL_SECONDS = 0.05
+_IDLE_POLL_SECONDS = 0.25
+_IDLE_AFTER = 2
+# A page that never rests is looked at this often all the same.
+_RESTLESS_SECONDS = 0.4
+
+
+@dataclass(frozen=True)
+class Glance:
+    view: View
+    at: float
+    inputs: int
+    """How many inputs it shows. It shows no part of a later one."""
+
+
+class Watcher:
+    """Keeps `latest` current. A glance stays in memory, and reaches the disk only if a step needs it."""
+
+    latest: Glance
+
+    def __init__(self, screen: Screen, patience: float) -> None:
+        self._screen = screen
+        self._patience = patience
+        self.inputs = 0
+        """How many have begun. Moving the pointer is none."""
+        self.delivered = 0
+        self.not_before = 0.0
+        self.paused = False
+        self.uses: list[IdeEvent] = []
+        self._woken = asyncio.Event()
+        self._activity = self._seen_activity = -1
+        self._changed_at = self._rested_at = time.monotonic()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    async def look(self, waiting_for: list[str]) -> None:
+        inputs, began = self.inputs, time.monotonic()
+        view = await self._screen.settler.glance(waiting_for)
+        # An input that began meanwhile may be in the frame and not in the marks, or the other way round.
+        if self.inputs == inputs and not self.paused:
+            self.latest, self._screen.view = Glance(view, began, inputs), view
+
+    async def settle(self) -> None:
+        """Bring the IDE to rest as an agent's step does, restarting what has died."""
+
+        async def nothing() -> str:
+            return ""
+
+        await self._screen.around(nothing)
+        with suppress(ChannelError, Refusal):
+            await self.look(self._screen.view.waiting_for)
+
+    async def run(self) -> None:
+        while True:
+            is_idle = time.monotonic() - self._changed_at > _IDLE_AFTER
+            self._woken.clear()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_IDLE_POLL_SECONDS if is_idle else 0):
+                    await self._woken.wait()
+            await asyncio.sleep(_POLL_SECONDS)
+            if self.paused or self.delivered < self.inputs or time.monotonic() < self.not_before:
+                continue
+            try:
+                await self._look_if_changed()
+            except (ChannelError, Refusal):
+                await self.settle()
+
+    async def _look_if_changed(self) -> None:
+        ide = self._screen.ide
+        ide.require_parts()
+        rest, now = await ide.probe(Peek()), time.monotonic()
+        if not rest.loaded:
+            raise Gone("The window is loading.")
+        waiting_for = list(rest.busy)
+        if rest.activity != self._activity:
+            self._activity, self._changed_at = rest.activity, now
+            waiting_for.append("the page to stop changing")
+        if not rest.busy:
+            self._rested_at = now
+        elif now - self._rested_at > self._patience:
+            await ide.probe(AwaitRest(seconds=0))  # Gives up on that work, as a step does at its deadline.
+        latest = self.latest
+        is_current = rest.activity == self._seen_activity and latest.inputs == self.inputs
+        if waiting_for:
+            if not is_current and now - max(latest.at, self.not_before) > _RESTLESS_SECONDS:
+                await self.look(waiting_for)
+        elif not is_current or latest.view.waiting_for:
+            # At rest, a feature's signs so far are one use, and the next sign is another.
+            host = await ide.host(AwaitHost(seconds=0, grace=0))
+            self.uses += [IdeEvent(name="feature", subject=name) for name in await ide.probe(TakeUses())]
+            await self.look(host.busy)
+        if self.latest is not latest:
+            self._seen_activity = rest.activity
