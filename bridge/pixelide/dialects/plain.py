@@ -21,3 +21,7 @@ def parse(text: str) -> list[dict[str, Any]]:
     if not all(isinstance(item, dict) for item in items):
         raise ActionError('A JSON action is an object, such as {"type": "key", "keys": "Enter"}.')
     return items
+
+
+def write(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

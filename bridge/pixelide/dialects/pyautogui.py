@@ -7,11 +7,19 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from pixelide.dialects.key_names import plain_names
 from pixelide.models.errors import ActionError, quoted, unknown
 
 Fields = dict[str, Any]
 
 _BUTTONS = {"primary": "left", "secondary": "right", 1: "left", 2: "middle", 3: "right"}
+_CLICK_NAMES = {
+    (None, 1): "click",
+    (None, 2): "doubleClick",
+    (None, 3): "tripleClick",
+    ("right", 1): "rightClick",
+    ("middle", 1): "middleClick",
+}
 _BARE_WORDS = {"WAIT": "wait", "DONE": "finish", "FAIL": "finish"}
 # Pacing and waiting are the bridge's job, so these change nothing.
 _IGNORED_KEYWORDS = {"interval", "duration", "tween", "logScreenshot", "_pause"}
@@ -164,3 +172,57 @@ _COMPUTER: dict[str, Callable[..., list[Fields]]] = {
     "terminate": lambda status=None, answer=None: [{"type": "finish", "answer": answer}],
 }
 _MODULES = {"pyautogui": _FUNCTIONS, "time": _FUNCTIONS, "computer": _COMPUTER}
+
+
+def call(name: str, /, *values: object, **named: object) -> str:
+    """Python for a call with literal arguments. A keyword that is None is left out."""
+    keywords = (f"{keyword}={value!r}" for keyword, value in named.items() if value is not None)
+    return f"{name}({', '.join([*map(repr, values), *keywords])})"
+
+
+def write(action: Fields) -> str | None:
+    if {"mark", "to_mark"} & action.keys():
+        return None
+    place = {"x": action.get("x"), "y": action.get("y")}
+    button = None if action.get("button") == "left" else action.get("button")
+    match action["type"]:
+        case "click":
+            count = action.get("count", 1)
+            if name := _CLICK_NAMES.get((button, count)):
+                return call(f"pyautogui.{name}", **place)
+            return call("pyautogui.click", **place, clicks=count, button=button)
+        case "move" if action.get("relative"):
+            return call("pyautogui.move", *place.values())
+        case "move":
+            return call("pyautogui.moveTo", **place)
+        case "drag":
+            return call("pyautogui.dragTo", x=action["to_x"], y=action["to_y"], button=button)
+        case "mouse_down" | "mouse_up" as kind:
+            return call(f"pyautogui.mouse{kind[6:].title()}", **place, button=button)
+        case "scroll":
+            name, notches = wheel_turn(action)
+            return call(f"pyautogui.{name}", notches, **place)
+        case "key" if len(names := plain_names(action["keys"])) > 1:
+            return call("pyautogui.hotkey", *names)
+        case "key":
+            return call("pyautogui.press", *plain_names(action["keys"]), presses=action.get("repeat"))
+        case "key_down" | "key_up" as kind:
+            return call(f"pyautogui.key{kind[4:].title()}", *plain_names(action["keys"]))
+        case "type":
+            return call("pyautogui.write", action["text"])
+        case "wait":
+            return call("time.sleep", action.get("seconds", 1))
+        case "cursor_position":
+            return "pyautogui.position()"
+        case "screenshot":
+            return "pyautogui.screenshot()"
+        case "finish" if action.get("answer") is None:
+            return "DONE"
+    return None
+
+
+def wheel_turn(scroll: Fields) -> tuple[str, int]:
+    """The function for a scroll, and its notches with their sign."""
+    direction, amount = scroll["direction"], scroll.get("amount", 3)
+    name = "scroll" if direction in ("up", "down") else "hscroll"
+    return name, amount if direction in ("up", "right") else -amount

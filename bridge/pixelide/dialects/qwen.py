@@ -3,6 +3,9 @@
 from typing import Any
 
 from pixelide.dialects import anthropic, plain
+from pixelide.dialects.key_names import plain_names
+from pixelide.dialects.pyautogui import wheel_turn
+from pixelide.models.actions import Action, GuiAction
 from pixelide.models.errors import ActionError, quoted, unknown
 
 Fields = dict[str, Any]
@@ -65,3 +68,41 @@ def _turn(action: str, notches: object) -> Fields:
     if not isinstance(notches, int | float):
         raise ActionError(f"{action} needs a number as `pixels`, not {quoted(notches)}.")
     return {"scroll_direction": _DIRECTIONS[action][notches < 0], "scroll_amount": abs(notches)}
+
+
+def write(action: Fields) -> str | None:
+    if arguments := _arguments(action):
+        given = {name: value for name, value in arguments.items() if value is not None}
+        return plain.write({"name": FUNCTION, "arguments": given})
+    if issubclass(Action.registry[action["type"]], GuiAction):
+        return None
+    fields = {name: value for name, value in action.items() if name != "type"}
+    return plain.write({"name": action["type"], "arguments": fields})
+
+
+def _arguments(action: Fields) -> Fields | None:
+    x, y, mark = (action.get("to_" * (action["type"] == "drag") + name) for name in ("x", "y", "mark"))
+    held = [name for chord in action.get("modifiers", ()) for name in plain_names(chord)]
+    place = {"coordinate": None if x is None else [x, y], "mark": mark, "keys": held or None}
+    match action["type"]:
+        case "click":
+            way = {2: "double", 3: "triple"}.get(action.get("count", 1), action.get("button", "left"))
+            return {"action": f"{way}_click", **place}
+        case "move":
+            return {"action": "mouse_move", **place}
+        case "drag":
+            return {"action": "left_click_drag", **place}
+        case "scroll":
+            name, notches = wheel_turn(action)
+            return {"action": name, "pixels": notches, **place}
+        case "key":
+            return {"action": "key", "keys": plain_names(action["keys"])}
+        case "type":
+            return {"action": "type", "text": action["text"]}
+        case "wait":
+            return {"action": "wait", "time": action.get("seconds", 1)}
+        case "finish" if action.get("answer") is None:
+            return {"action": "terminate", "status": "success"}
+        case "finish":
+            return {"action": "answer", "text": action["answer"]}
+    return None

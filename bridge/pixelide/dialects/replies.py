@@ -49,6 +49,12 @@ def split_thinking(reply: str) -> tuple[str, str]:
     return "\n\n".join(filter(None, map(str.strip, thoughts))), rest.strip()
 
 
+def prose_of(reply: str) -> str:
+    """A reply without its actions in any dialect, or any other block of code."""
+    prose = _THOUGHT_OR_ACTION.sub(lambda found: found["thought"] or "", reply)
+    return re.sub(r"\n{3,}", "\n\n", re.sub(r"^Thought: *", "", prose, flags=re.MULTILINE)).strip()
+
+
 def actions_in(reply: str, dialect: str) -> list[Fields]:
     """The actions of a reply that has no thinking left in it, in the model's coordinates."""
     if len(reply) > MAX_TEXT:

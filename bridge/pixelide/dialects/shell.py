@@ -53,3 +53,11 @@ def _unescaped(kind: str, piece: str) -> str:
     if kind == "ansi":
         return _ANSI_ESCAPE.sub(lambda escape: escape[0].encode().decode("unicode_escape"), piece)
     return piece
+
+
+def quote(word: str) -> str:
+    """As one word, on one line."""
+    if not re.search(r"[\n\r\t']", word):
+        return f"'{word}'"
+    escapes = {"\\": r"\\", "'": r"\'", "\n": r"\n", "\r": r"\r", "\t": r"\t"}
+    return "$'" + "".join(escapes.get(char, char) for char in word) + "'"

@@ -8,7 +8,9 @@ from functools import partial
 from typing import Any
 
 from pixelide.dialects import plain
-from pixelide.models.actions import Action
+from pixelide.dialects.key_names import plain_names
+from pixelide.dialects.pyautogui import call as python_call
+from pixelide.models.actions import Action, GuiAction
 from pixelide.models.errors import ActionError, quoted, unknown
 
 Fields = dict[str, Any]
@@ -24,7 +26,7 @@ _NEXT = re.compile(r"(?:\s|Action:|```\w*|\[EOS\])*+(?=.)", re.DOTALL)
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _OTHER_NAMES = {"start_box": "point", "start_point": "point", "end_box": "end_point", "hotkey": "key"}
 # What the models' own harness does.
-_NOTCHES = 5
+NOTCHES = 5
 _WAIT_SECONDS = 5
 
 
@@ -91,7 +93,7 @@ def _drag(point: Any = None, end_point: Any = None, mark: Any = None, to_mark: A
 
 
 def _scroll(direction: str, point: Any = None, mark: Any = None) -> Fields:
-    return {"type": "scroll", "direction": direction.lower(), "amount": _NOTCHES, **_place(point, mark)}
+    return {"type": "scroll", "direction": direction.lower(), "amount": NOTCHES, **_place(point, mark)}
 
 
 def _keys(kind: str, /, key: str) -> Fields:
@@ -115,3 +117,40 @@ _FUNCTIONS: dict[str, Callable[..., Fields]] = {
     "finished": lambda content=None: {"type": "finish", "answer": content or None},
     "call_user": lambda: {"type": "finish"},
 }
+
+
+def write(action: Fields) -> str | None:
+    def point(prefix: str = "") -> str | None:
+        return (
+            f"<point>{action[prefix + 'x']} {action[prefix + 'y']}</point>"
+            if prefix + "x" in action
+            else None
+        )
+
+    place = {"point": point(), "mark": action.get("mark")}
+    match action["type"]:
+        case "click" if action.get("button") == "right":
+            return python_call("right_single", **place)
+        case "click":
+            return python_call("left_double" if action.get("count") == 2 else "click", **place)
+        case "move":
+            return python_call("hover", **place)
+        case "drag":
+            marks = {"mark": action.get("mark"), "to_mark": action.get("to_mark")}
+            return python_call("drag", start_point=point(), end_point=point("to_"), **marks)
+        case "scroll":
+            return python_call("scroll", **place, direction=action["direction"])
+        case "key" | "key_down" | "key_up" as kind:
+            name = {"key": "hotkey", "key_down": "press", "key_up": "release"}[kind]
+            keys = ("plus" if key == "+" else key for key in plain_names(action["keys"]))
+            return python_call(name, key=" ".join(keys))
+        case "type":
+            return python_call("type", content=action["text"])
+        case "wait":
+            seconds = action.get("seconds", 1)
+            return python_call("wait", seconds=None if seconds == _WAIT_SECONDS else seconds)
+        case "finish":
+            return python_call("finished", content=action.get("answer"))
+    if issubclass(Action.registry[action["type"]], GuiAction):
+        return None
+    return python_call(action["type"], **{name: value for name, value in action.items() if name != "type"})

@@ -5,7 +5,8 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from pixelide.dialects.shell import split_commands
+from pixelide.dialects.key_names import x11_chord
+from pixelide.dialects.shell import quote, split_commands
 from pixelide.models.errors import ActionError, quoted, unknown
 
 Fields = dict[str, Any]
@@ -35,10 +36,14 @@ def parse(text: str) -> list[Fields]:
     return actions
 
 
-def _append(actions: list[Fields], action: Fields) -> None:
+def joins(earlier: Fields, action: Fields) -> bool:
     """A move and the click that follows are one action, so that no tooltip opens between them."""
-    follows_move = actions and actions[-1]["type"] == "move" and not actions[-1]["relative"]
-    if follows_move and action["type"] in ("click", "scroll", "mouse_down"):
+    is_move = earlier["type"] == "move" and not earlier.get("relative")
+    return is_move and action["type"] in ("click", "scroll", "mouse_down")
+
+
+def _append(actions: list[Fields], action: Fields) -> None:
+    if actions and joins(actions[-1], action):
         move = actions.pop()
         action = {**action, "x": move["x"], "y": move["y"]}
     actions.append(action)
@@ -129,3 +134,35 @@ _COMMANDS: dict[str, Callable[[str, Words], Iterator[Fields]]] = {
     "sleep": _sleep,
     "getmouselocation": _location,
 }
+
+
+def write(action: Fields) -> str | None:
+    if "mark" in action:
+        return None
+    place = f"{action['x']} {action['y']}" if "x" in action else ""
+    at = f"xdotool mousemove {place}" if place else "xdotool"
+    number = {name: number for number, name in _BUTTONS.items()}[action.get("button", "left")]
+    match action["type"]:
+        case "click":
+            return f"{at} click {_repeat(action.get('count', 1))}{number}"
+        case "scroll":
+            wheel = {name: number for number, name in _WHEEL.items()}[action["direction"]]
+            return f"{at} click {_repeat(action.get('amount', 3))}{wheel}"
+        case "move":
+            return f"xdotool mousemove_relative -- {place}" if action.get("relative") else at
+        case "mouse_down" | "mouse_up" as kind:
+            return f"{at} {kind.replace('_', '')} {number}"
+        case "key" | "key_down" | "key_up" as kind:
+            chord = x11_chord(action["keys"])
+            return f"xdotool {kind.replace('_', '')} {_repeat(action.get('repeat', 1))}{chord}"
+        case "type":
+            return f"xdotool type {'-- ' * action['text'].startswith('-')}{quote(action['text'])}"
+        case "wait":
+            return f"sleep {action.get('seconds', 1):.15g}"
+        case "cursor_position":
+            return "xdotool getmouselocation"
+    return None
+
+
+def _repeat(times: int) -> str:
+    return f"--repeat {times} " * (times != 1)

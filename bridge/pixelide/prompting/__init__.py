@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from importlib import import_module
 
-from pixelide.models.agents import AgentSettings, Brief, Decision
+from pixelide.models.agents import Brief, Decision
 from pixelide.models.errors import TraceError, UsageError, unknown
 from pixelide.models.options import Options
 from pixelide.prompting.conversation import Conversation
 from pixelide.prompting.history import Message
+from pixelide.prompting.retelling import as_played
 from pixelide.traces.reader import Trace
 
 __all__ = ["Conversation", "conversation", "requests"]
@@ -30,12 +31,13 @@ def conversation(brief: Brief) -> Conversation:
 
 def requests(trace: Trace) -> Iterator[tuple[Message, Decision]]:
     """For each step that a model played, the request that it was sent and what it answered."""
-    labels = trace.episode.labels
-    if not isinstance(settings := labels.get("settings"), dict) or settings.get("agent") not in _FORMATS:
+    settings = as_played(trace)
+    if settings is None or settings.agent not in _FORMATS:
         raise TraceError(f"{trace.folder} was not played by one of these agents: {', '.join(_FORMATS)}.")
-    as_played = AgentSettings.checked({**settings, "system_prompt": labels["system_prompt"]})
-    talk = conversation(Brief(settings=as_played, options=Options.checked(trace.episode.options)))
+    talk = conversation(Brief(settings=settings, options=Options.checked(trace.episode.options)))
     for step in trace.steps():
+        if step.restored or trace.episode.branch:
+            raise TraceError(f"{trace.folder} goes on from a checkpoint. Use `pixelide export --format trl`.")
         talk.see(trace.observation(step.before))
         request = talk.request()
         if not isinstance(reply := step.annotations.get("reply"), dict):

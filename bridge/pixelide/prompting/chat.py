@@ -19,6 +19,11 @@ _NEEDS_COORDINATES = {
 }
 
 
+def require_coordinates(dialect: str | None, coordinates: str | None) -> None:
+    if dialect in _NEEDS_COORDINATES and coordinates is None:
+        raise UsageError(f"The {dialect} dialect needs `coordinates`: {_NEEDS_COORDINATES[dialect]}.")
+
+
 class ChatConversation(Conversation):
     def __init__(self, brief: Brief) -> None:
         super().__init__(brief)
@@ -27,8 +32,7 @@ class ChatConversation(Conversation):
             raise UsageError(
                 f"The {dialect} dialect needs a screen, and text mode has none. Use tools or json."
             )
-        if dialect in _NEEDS_COORDINATES and self.settings.coordinates is None:
-            raise UsageError(f"The {dialect} dialect needs `coordinates`: {_NEEDS_COORDINATES[dialect]}.")
+        require_coordinates(dialect, self.settings.coordinates)
         self._tools = list(map(as_function, function_schemas(brief))) if dialect == "tools" else []
 
     def default_system_prompt(self) -> str:

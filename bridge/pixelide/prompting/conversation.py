@@ -60,8 +60,11 @@ class Conversation(ABC):
         """Whether the model is shown the screen after these calls. At the start there are none."""
         return bool(obs.show_screenshot)
 
-    def see(self, obs: Observation) -> None:
-        """Add the observation from `reset`, or from the step that played the last decision."""
+    def see(self, obs: Observation, screen: parts.Picture | None = None) -> None:
+        """Add the observation from `reset`, or from the step that played the last decision.
+
+        `screen` stands for its screenshot, where that is encoded already.
+        """
         if (exchange := self._open) is None:
             raise UsageError("The conversation has an observation that no reply answers. Call hear() first.")
         self.instruction, self._open = obs.instruction, None
@@ -70,7 +73,7 @@ class Conversation(ABC):
             if call.types[-1:] == ["cursor_position"] and (point := self.space.position(result.text)):
                 result.text = self.position_text(*point)
         if self.wants_screen(obs, exchange.calls):
-            exchange.screen = parts.screen(obs, self.space.shown)
+            exchange.screen = screen or parts.screen(obs, self.space.shown)
         self.history.trim()
 
     def position_text(self, x: float, y: float) -> str:
@@ -84,14 +87,14 @@ class Conversation(ABC):
             read = self.read(reply)
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise ProviderError(f"The response is not in the API's format: {error!r}.") from error
-        calls = list(map(self._in_range, _playable(read)))
+        calls = list(map(self.in_range, _playable(read)))
         self._open = Exchange(read.said, calls)
         self.history.exchanges.append(self._open)
         reasoning = "\n\n".join(filter(None, [read.thinking, read.text]))
         actions = list(map(self._item, calls))
         return Decision(actions=actions, reasoning=reasoning, usage=read.usage, reply=reply, fault=read.fault)
 
-    def _in_range(self, call: Call) -> Call:
+    def in_range(self, call: Call) -> Call:
         """`step` would speak of pixels, which would mislead a model that counts otherwise."""
         width, height = self.space.units
         units = f"from (0, 0) to ({width}, {height})"

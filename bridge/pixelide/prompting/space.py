@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -50,12 +50,25 @@ class Space:
         is_edge = self.units != self.shown and number <= self.units[axis]
         return min(pixel, self.picture[axis] - 1) if is_edge else pixel
 
+    def from_action(self, fields: Mapping[str, Any]) -> dict[str, Any]:
+        """The reverse of `to_action`."""
+        mapped = {
+            name: self.unit(value, _AXES[name]) if name in _AXES else value for name, value in fields.items()
+        }
+        if fields.get("type") == "zoom":
+            mapped["region"] = self.units_of(fields["region"])
+        return mapped
+
+    def unit(self, pixel: int, axis: int) -> float:
+        digits = 4 if self.units == _UNITS["0-1"] else None
+        return round(pixel * self.units[axis] / self.picture[axis], digits)
+
+    def units_of(self, pixels: Sequence[int]) -> list[float]:
+        """A point or a box, in the model's coordinates."""
+        return [self.unit(value, place % 2) for place, value in enumerate(pixels)]
+
     def position(self, text: str) -> tuple[float, float] | None:
         """What `cursor_position` said, in the model's coordinates."""
         if not (found := re.fullmatch(r"x:(\d+) y:(\d+)\s*", text)):
             return None
-        digits = 4 if self.units == _UNITS["0-1"] else None
-        x, y = (
-            round(int(found[axis + 1]) * self.units[axis] / self.picture[axis], digits) for axis in (0, 1)
-        )
-        return x, y
+        return self.unit(int(found[1]), 0), self.unit(int(found[2]), 1)

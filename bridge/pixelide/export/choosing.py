@@ -1,0 +1,116 @@
+"""Which traces go into an export."""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
+
+from pixelide.export.report import Reason
+from pixelide.models.errors import Error, UsageError, unknown
+from pixelide.models.standing import Standing
+from pixelide.tasks.catalog import find_task
+from pixelide.tasks.standing import allows_training, family_named, standing_of
+from pixelide.traces.format import Header
+from pixelide.traces.reader import Trace
+from pixelide.traces.review import read_review
+
+INCLUDES = {
+    "test-sets": "from a benchmark's test or dev set",
+    "reference": "played by the reference agent, or a replay",
+    "rejected": "rejected in review",
+    "skipped": "skipped by the person",
+    "superseded": "redone, or attempted again by the same person",
+    "ungraded": "cut short, or never graded",
+    "unknown": "the task's family or split cannot be established",
+}
+
+
+@dataclass(frozen=True)
+class Filters:
+    """`include` names what the training formats would leave out."""
+
+    min_score: float | None = None
+    max_score: float | None = None
+    accepted: bool = False
+    include: Collection[str] = ()
+
+    def __post_init__(self) -> None:
+        for name in self.include:
+            if name not in INCLUDES:
+                raise UsageError(unknown("--include", name, INCLUDES))
+        low, high = self._bounds
+        if not 0 <= low <= high <= 1:
+            raise UsageError("Scores run from 0 to 1, and --min-score must not be above --max-score.")
+
+    @property
+    def _bounds(self) -> tuple[float, float]:
+        return self.min_score or 0, 1 if self.max_score is None else self.max_score
+
+    def admits(self, score: float | None) -> bool:
+        if score is None:
+            return self.min_score is None and self.max_score is None
+        return self._bounds[0] <= score <= self._bounds[1]
+
+
+def standing(episode: Header) -> Standing:
+    """As the trace has it, or for an older one, as its task has it if that is unchanged."""
+    found = episode.standing or _looked_up(episode.task, episode.task_hash, episode.seed or 0)
+    return found.model_copy(update={"trainable": found.trainable and allows_training(found.family)})
+
+
+@lru_cache(maxsize=4096)
+def _looked_up(name: str, task_hash: str, seed: int) -> Standing:
+    with suppress(Error, OSError):
+        task = find_task(name).at(seed)
+        if task.hash == task_hash:
+            return standing_of(task, seed)
+    return Standing(family=family_named(PurePosixPath(name).parent.name), split="unknown", trainable=True)
+
+
+@dataclass
+class Chooser:
+    filters: Filters
+    for_training: bool
+    _latest: dict[tuple[str, str], datetime] = field(default_factory=dict)
+
+    def learn_attempts(self, folders: Iterable[Path]) -> None:
+        for folder in folders:
+            with suppress(Error):
+                if person := (episode := Trace(folder).episode).person:
+                    key = person.name, episode.task
+                    self._latest[key] = max(episode.started, self._latest.get(key, episode.started))
+
+    def against(self, trace: Trace) -> list[Reason]:
+        """Every reason that a flag would lift, so that one more try is enough."""
+        episode, verdict = trace.episode, read_review(trace.folder)
+        if not self.filters.admits(episode.grade.score if episode.grade else None):
+            return [Reason("the score is not in the range asked for")]
+        if self.filters.accepted and verdict != "accepted":
+            return [Reason("not accepted in review")]
+        if not self.for_training:
+            return []
+        task = standing(episode)
+        if not task.trainable:
+            return [Reason(f"the licence of {task.family} forbids training on it")]
+        kinds = [*self._kinds(episode, task), *["rejected"] * (verdict == "rejected")]
+        return [
+            Reason(INCLUDES[kind], f"--include {kind}") for kind in kinds if kind not in self.filters.include
+        ]
+
+    def _kinds(self, episode: Header, task: Standing) -> Iterator[str]:
+        if task.split in ("test", "dev"):
+            yield "test-sets"
+        if task.split == "unknown":
+            yield "unknown"
+        if episode.labels.get("agent") in ("reference", "replay"):
+            yield "reference"
+        latest = self._latest.get((episode.person.name, episode.task)) if episode.person else None
+        is_superseded = episode.ending == "redone" or (latest is not None and latest > episode.started)
+        if episode.ending == "skipped":
+            yield "skipped"
+        elif is_superseded:
+            yield "superseded"
+        elif not episode.grade:
+            yield "ungraded"
