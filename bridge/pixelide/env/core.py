@@ -4,10 +4,12 @@ import asyncio
 import random
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from copy import copy
 from typing import Any, Protocol, Self
 
 from pydantic import JsonValue
 
+from pixelide.env.checkpoints.fit import require_fit
 from pixelide.env.episode import Episode
 from pixelide.env.machine import Blueprint
 from pixelide.env.pool import Pool
@@ -15,7 +17,8 @@ from pixelide.grading import grader_for
 from pixelide.models.actions import Turn
 from pixelide.models.agents import AgentSettings, Brief
 from pixelide.models.briefing import ToolSchema, describe, tool_schemas
-from pixelide.models.errors import GraderError, TaskError, UsageError
+from pixelide.models.checkpoints import Checkpoint, CheckpointError, require_checkpoint
+from pixelide.models.errors import Error, GraderError, TaskError, UsageError
 from pixelide.models.messages import GetDom, ListCommands, RunCommand
 from pixelide.models.options import Options
 from pixelide.models.results import Grade, Outcome
@@ -37,6 +40,12 @@ class Core(Protocol):
 
     async def grade(self) -> Grade:
         """Score the work as it stands, and leave the episode as it was."""
+
+    async def checkpoint(self) -> Checkpoint:
+        """The episode as it stands, which it leaves as it was."""
+
+    async def restore(self, point: Checkpoint) -> Outcome:
+        """Go back to a checkpoint of this task, whether or not an episode is running."""
 
     async def stop(self, *, agent_error: str | None = None) -> Grade:
         """End the episode where it stands, and put its grade and any `agent_error` in the trace."""
@@ -76,12 +85,17 @@ class AsyncEnv:
             raise UsageError("No episode is running. Call reset() first.")
         return self._episode
 
+    @property
+    def latest(self) -> Outcome:
+        """What the last reset, step or restore returned. For a fork, that is at first its restore's."""
+        return self.episode.latest
+
     @asynccontextmanager
-    async def _closing_on_failure(self) -> AsyncIterator[None]:
+    async def _closing_on_failure(self, harmless: type[Error] = GraderError) -> AsyncIterator[None]:
         """After a fault or a cancelled call nobody knows the IDE's state, so the episode must not go on."""
         try:
             yield
-        except GraderError:
+        except harmless:
             raise
         except BaseException:
             await self._close()
@@ -126,6 +140,42 @@ class AsyncEnv:
     async def stop(self, *, agent_error: str | None = None) -> Grade:
         async with self._turn:
             return await self.episode.conclude(agent_error)
+
+    async def checkpoint(self) -> Checkpoint:
+        async with self._turn:
+            if self.episode.ending:
+                raise CheckpointError("The episode has ended. Take a checkpoint before its last step.")
+            async with self._closing_on_failure(CheckpointError):
+                return await self.episode.checkpoint()
+
+    async def restore(self, point: Checkpoint) -> Outcome:
+        async with self._turn:
+            old, seed = self._episode, require_checkpoint(point).origin.seed
+            task = old.task if old else self.task.at(seed or 0)
+            require_fit(point, task, self.options)
+            async with self._closing_on_failure():
+                if not (old and await old.go_back(point)):
+                    await self._resume(task, point)
+                return self.latest
+
+    async def _resume(self, task: Task, point: Checkpoint) -> None:
+        old, blueprint = self._episode, Blueprint.of(task, self.options)
+        if old:
+            await old.machine.close()
+        self._episode = Episode(task, grader_for(task), await self._pool.take(blueprint), self.options)
+        if old:
+            self._episode.take_trace_of(old)
+            await old.close()
+        await self._episode.resume(point)
+        await self._pool.replenish(blueprint)
+
+    async def fork(self, point: Checkpoint | None = None) -> Self:
+        """A new environment like this one, at `point` or where this stands. It is the caller's to close."""
+        point = await self.checkpoint() if point is None else point
+        twin = copy(self)
+        twin._episode, twin._turn = None, asyncio.Lock()
+        await twin.restore(point)
+        return twin
 
     async def commands(self) -> list[Command]:
         """What the command palette offers now."""

@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack
 from datetime import UTC, datetime
 from functools import partial
 
+from pixelide.env.checkpoints.keeper import Keeper
 from pixelide.env.machine import Machine
 from pixelide.env.recording import Recording
 from pixelide.env.screen import Screen
@@ -16,6 +17,7 @@ from pixelide.ide.ide import Ide, Wrecked
 from pixelide.ide.server import provide_settings
 from pixelide.ide.settings import settings_file
 from pixelide.models.actions import Action, FileAction
+from pixelide.models.checkpoints import Checkpoint, CheckpointError
 from pixelide.models.errors import ActionError, Error, TaskError, UsageError
 from pixelide.models.files import Files
 from pixelide.models.messages import Refusal
@@ -28,7 +30,7 @@ from pixelide.sandbox.transfer import TooLarge, get_files, put_files, take_snaps
 from pixelide.tasks.task import Task
 from pixelide.tools import StepContext
 from pixelide.traces.changes import file_changes
-from pixelide.traces.format import Ending, Json
+from pixelide.traces.format import Branch, Ending, Json
 
 _SETUP_TIMEOUT = 600
 
@@ -61,6 +63,13 @@ def _task_images(task: Task, files: Files) -> list[Pixels]:
     return pictures
 
 
+def _pictures(point: Checkpoint) -> tuple[Pixels, ...]:
+    try:
+        return tuple(map(decode_picture, point.told.images))
+    except ActionError:
+        raise CheckpointError("A picture in the checkpoint is damaged. Save or copy it again.") from None
+
+
 async def _act(turn: object, context: StepContext, begun: list[Action]) -> str:
     """Returns the agent's error, if any."""
     try:
@@ -71,10 +80,10 @@ async def _act(turn: object, context: StepContext, begun: list[Action]) -> str:
 
 
 class Episode:
-    _start: Files
+    latest: Outcome
 
     def __init__(self, task: Task, grader: Grader, machine: Machine, options: Options) -> None:
-        self._task = task
+        self.task = task
         self._grader = grader
         self.machine = machine
         self.workspace = machine.site.workspace
@@ -84,8 +93,12 @@ class Episode:
         self._cleanup = AsyncExitStack()
         self._cleanup.push_async_callback(machine.close)
         self._recording: Recording | None = None
+        self._cleanup.push_async_callback(self._close_trace)
+        self._recorded = 0
+        # The checkpoint that was restored, until the trace says so.
+        self._unrecorded: Branch | None = None
+        self._keeper = Keeper(task, options, machine, self._screen)
         self._steps = 0
-        self._start_home: Files | None = None
         self._limit_reached: str | None = None
         self._answer: str | None = None
         self._final_grade: Grade | None = None
@@ -107,44 +120,101 @@ class Episode:
     def ide(self) -> Ide:
         return self.screen.ide
 
-    async def start(self, seed: int | None, labels: Json) -> Outcome:
-        spec, options, settings = self._task.spec, self._options, self.machine.blueprint.settings
-        self._start = await _furnish(self.workspace, self._task)
-        kinds = [Action.registry[name] for name in sorted(options.actions)]
-        if any(issubclass(kind, FileAction) for kind in kinds):
-            await self._files.start()
+    async def _load(self, point: Checkpoint | None) -> None:
+        spec, settings = self.task.spec, self.machine.blueprint.settings
+        await self._keeper.begin(await _furnish(self.workspace, self.task), point)
         if self._screen:
             await self.machine.show(spec.open)
             await self._screen.first_look()
         if getattr(self._grader, "compares_home", False):
             await provide_settings(self.workspace, settings_file(settings))  # Text mode has none yet.
-            self._start_home = await get_files(self.workspace, HOME)
+            self._keeper.start_home = await get_files(self.workspace, HOME)
 
-        if options.trace:
-            self._recording = Recording(options.trace, self._task)
-            self._cleanup.push_async_callback(asyncio.to_thread, self._recording.close)
+    async def start(self, seed: int | None, labels: Json) -> Outcome:
+        self._keeper.seed, self._keeper.labels = seed, labels
+        await self._load(None)
         context = self._context()
         if not self._screen:  # With a screen, they are opened there.
-            context.images += _task_images(self._task, self._start)
-        outcome = self._outcome(context, "", [])
+            context.images += _task_images(self.task, self._keeper.start)
+        self.latest = self._outcome(context, "", [])
+        await self._begin_trace()
+        return self.latest
+
+    async def _begin_trace(self) -> None:
+        """Start one with the latest outcome, in place of any other."""
+        await self._close_trace()
+        if not self._options.trace:
+            return
+        self._recording, self._recorded = Recording(self._options.trace, self.task), 0
+        info = self.latest.info.model_copy(update={"trace": str(self._recording.folder)})
+        self.latest = self.latest.model_copy(update={"info": info})
+        branch, self._unrecorded = self._unrecorded, None
+        self._recording.start(
+            self.latest,
+            self._options,
+            self._keeper.seed,
+            self._keeper.labels,
+            self.ide.browser.version if self._screen else None,
+            limits=self.machine.blueprint.site.limits.model_dump(),
+            unenforced=self.machine.site.unenforced,
+            branch=branch,
+        )
+
+    async def _close_trace(self) -> None:
+        recording, self._recording = self._recording, None
+        if recording:
+            await asyncio.to_thread(recording.close)
+
+    async def checkpoint(self) -> Checkpoint:
+        if self._unrecorded:
+            trace, line = self._unrecorded.trace, self._unrecorded.step
+        elif self._recording:
+            trace, line = self._recording.folder.name, self._recorded
+        else:
+            trace, line = None, self._steps
+        return await self._keeper.take(self.latest, step=self._steps, trace=trace, trace_step=line)
+
+    async def go_back(self, point: Checkpoint) -> bool:
+        """Restore in place. False if that cannot be exact, and then this machine is of no more use."""
+        if self.ending in ("wrecked", "limit") or not self._keeper.could_put(point):
+            return False
+        try:
+            await self._keeper.put(point)
+        except Error:
+            return False
+        if self.ending:
+            await self._close_trace()
+        await self._go_on_from(point)
+        return True
+
+    def take_trace_of(self, other: "Episode") -> None:
+        """Go on with it, unless it has ended."""
+        if not other.ending:
+            self._recording, self._recorded, other._recording = other._recording, other._recorded, None
+
+    async def resume(self, point: Checkpoint) -> None:
+        """In place of `start`."""
+        await self._load(point)
+        await self._keeper.put(point)
+        await self._go_on_from(point)
+
+    async def _go_on_from(self, point: Checkpoint) -> None:
+        self._steps, self.ending, self._answer, self._final_grade = point.step, None, None, None
+        outcome = self._outcome(self._context(), "", [])
+        said = {**dict(point.told), "images": _pictures(point)}
+        info = outcome.info.model_copy(update={"exit_code": said.pop("exit_code")})
+        self.latest = Outcome(obs=outcome.obs.model_copy(update=said), info=info)
+        self._unrecorded = Branch(trace=point.trace, step=point.trace_step, checkpoint=point.id)
         if self._recording:
-            browser = self.ide.browser.version if self._screen else None
-            self._recording.start(
-                outcome,
-                options,
-                seed,
-                labels,
-                browser,
-                limits=self.machine.blueprint.site.limits.model_dump(),
-                unenforced=self.machine.site.unenforced,
-            )
-        return outcome
+            self._recording.went_back(self._unrecorded, self.latest)
+        else:
+            await self._begin_trace()
 
     def _context(self) -> StepContext:
         screen = self._screen
         marks = screen.view.elements if screen and self._options.marks else None
         desk = screen.settler if screen else None
-        return StepContext(self._options, self._files, desk, marks, self._task.spec.reference_image)
+        return StepContext(self._options, self._files, desk, marks, self.task.spec.reference_image)
 
     async def step(self, turn: object, annotations: Json) -> Outcome:
         began, clock = datetime.now(UTC), time.monotonic()
@@ -169,16 +239,18 @@ class Episode:
         elif self._steps == self._options.max_steps:
             self.ending = self.ending or "step_limit"
 
-        outcome = self._outcome(context, error, begun)
+        self.latest = outcome = self._outcome(context, error, begun)
+        self._recorded, self._unrecorded = self._recorded + 1, None
         if self._recording:
-            timing = (self._steps, began, time.monotonic() - clock)
+            timing = (self._recorded, began, time.monotonic() - clock)
             self._recording.step(timing, turn, begun, context.targets, annotations, outcome)
         if not self.ending:
             return outcome
         grade = await self.conclude()
         ended = {"terminated": self.ending == "finished", "truncated": self.ending != "finished"}
         info = outcome.info.model_copy(update={"grade": grade})
-        return outcome.model_copy(update={"reward": grade.score, "info": info, **ended})
+        self.latest = outcome.model_copy(update={"reward": grade.score, "info": info, **ended})
+        return self.latest
 
     def _outcome(self, context: StepContext, error: str, begun: list[Action]) -> Outcome:
         seen, known = {}, {}
@@ -187,7 +259,7 @@ class Episode:
             seen = {**self._screen.observed(), "show_screenshot": not files_alone}
             known = self._screen.take_info()
         said = {"text": context.text, "images": tuple(context.images), "error": error}
-        instruction = self._task.instruction(self._options.hint, self.workspace.work_root)
+        instruction = self.task.instruction(self._options.hint, self.workspace.work_root)
         trace = self._recording and str(self._recording.folder)
         return Outcome(
             obs=Observation(instruction=instruction, outputs=context.outputs, **said, **seen),
@@ -195,18 +267,19 @@ class Episode:
         )
 
     async def grade(self, *, final: bool = False) -> Grade:
-        reads = getattr(self._grader, "reads", None)
+        reads, start = getattr(self._grader, "reads", None), self._keeper.start
         try:
             snapshot = await take_snapshot(self.workspace, reads)
         except TooLarge as error:
             return Grade(score=0, explanation=f"The work cannot be graded: {error}")
         if final and self._recording:
-            start = {path: entry for path, entry in self._start.items() if reads is None or path in reads}
-            self._recording.keep_changes(await asyncio.to_thread(file_changes, start, snapshot.work))
+            work = snapshot.work if reads is None else await self._keeper.work()
+            if work is not None:
+                self._recording.keep_changes(await asyncio.to_thread(file_changes, start, work))
         grade = await grade_within_limits(
             self._grader,
             Submission(
-                self._task, self._start, snapshot, self._answer, self.machine.backend, self._start_home
+                self.task, start, snapshot, self._answer, self.machine.backend, self._keeper.start_home
             ),
         )
         buffers = self._screen.view.editor.buffers if self._screen else []
@@ -220,11 +293,13 @@ class Episode:
         if self._final_grade:
             return self._final_grade
         self.ending = self.ending or "stopped"
+        if self._unrecorded:  # Or the grade would seem to be that of the trace's last step.
+            await self._begin_trace()
         if self._recording:
             self._recording.end(
                 ending=self.ending,
                 limit_reached=self._limit_reached,
-                steps=self._steps,
+                steps=self._recorded,
                 answer=self._answer,
                 agent_error=agent_error,
             )

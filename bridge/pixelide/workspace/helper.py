@@ -16,7 +16,7 @@ _PATIENCE = 30
 
 
 class _Answer(Report, frozen=True):
-    size: int = Field(ge=0, le=MAX_FILE_BYTES)
+    size: int = Field(ge=0)
     changes: list[FileChange] = Field(max_length=5000)
     error: Name | None = None
     folder: bool = False
@@ -46,7 +46,7 @@ class Helper:
             raise SandboxError(f"The file and shell helper did not start: {self._process.stderr[-600:]}")
 
     async def _ask(
-        self, method: Literal["read", "write", "bash"], payload: bytes = b"", **fields: Any
+        self, method: Literal["read", "write", "bash", "checkpoint"], payload: bytes = b"", **fields: Any
     ) -> tuple[_Answer, bytes]:
         if not (self._started and self._process.running):
             await self.start()
@@ -56,6 +56,8 @@ class Helper:
         try:
             async with asyncio.timeout(_PATIENCE + fields.get("timeout", 0)):
                 answer = _Answer.model_validate_json(await process.stdout.readline())
+                if answer.size > fields.get("max_answer", MAX_FILE_BYTES):
+                    raise ValueError
                 content = await process.stdout.readexactly(answer.size)
         except (TimeoutError, ValueError, EOFError):
             await process.kill()
@@ -65,6 +67,8 @@ class Helper:
             ) from None
         self._changes += answer.changes
         if answer.error:
+            if method == "checkpoint":
+                raise ActionError(f"{answer.error}.")
             subject = f"{method} {quoted(fields['path'], 200)}" if "path" in fields else "run the command"
             raise ActionError(f"Cannot {subject}: {answer.error}.")
         return answer, content
@@ -87,6 +91,9 @@ class Helper:
         """The exit status, or None if time ran out, and the two ends of the output."""
         answer, output = await self._ask("bash", command.encode(), timeout=timeout, restart=restart)
         return answer.exit_code, output
+
+    async def checkpoint(self, payload: bytes, **fields: Any) -> bytes:
+        return (await self._ask("checkpoint", payload, **fields))[1]
 
     def take_changes(self) -> list[FileChange]:
         changes, self._changes = self._changes, []

@@ -11,16 +11,21 @@ sys.path[0] = str(Path(__file__).parents[1])
 
 from workspace import files
 from workspace.changes import Changes
+from workspace.checkpoints import Checkpoints
 from workspace.shell import Shell
 
 
-def _answer(request: dict[str, Any], payload: bytes, shell: Shell) -> tuple[dict[str, Any], bytes]:
+def _answer(
+    request: dict[str, Any], payload: bytes, shell: Shell, checkpoints: Checkpoints
+) -> tuple[dict[str, Any], bytes]:
     try:
         match request["method"]:
             case "read":
                 return files.read(request["path"], request["limit"])
             case "write":
                 return files.write(request["path"], payload), b""
+            case "checkpoint":
+                return {}, checkpoints.answer(request, payload)
             case _:
                 return shell.run(payload, request["timeout"], restart=request["restart"])
     except (OSError, ValueError) as error:
@@ -32,6 +37,7 @@ def main() -> None:
     Path("/proc/self/comm").write_text("pixelide")
     requests, answers = sys.stdin.buffer, sys.stdout.buffer
     shell = Shell()
+    checkpoints = Checkpoints(shell)
     changes = Changes(".") if "--watch" in sys.argv else None
     print("ready", flush=True)
     while True:
@@ -42,7 +48,7 @@ def main() -> None:
         request = json.loads(line)
         if changes:
             changes.take()  # The IDE's own watcher reports what happened between actions.
-        answer, payload = _answer(request, requests.read(request["size"]), shell)
+        answer, payload = _answer(request, requests.read(request["size"]), shell, checkpoints)
         answer |= {"size": len(payload), "changes": changes.take() if changes else []}
         answers.write(json.dumps(answer).encode() + b"\n" + payload)
         answers.flush()

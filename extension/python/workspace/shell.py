@@ -95,6 +95,23 @@ class Shell:
         self._bash = _Bash(self._state, self.output)
         return status
 
+    @property
+    def pid(self) -> int:
+        return self._bash.process.pid
+
+    def state(self) -> bytes:
+        """A script that gives a new shell this one's folder, variables, functions and aliases."""
+        return os.pread(self._state, os.fstat(self._state).st_size, 0)
+
+    def resume(self, state: bytes) -> None:
+        """Start again from such a script, with no output left over."""
+        self._bash.process.kill()
+        self._bash.close()
+        os.ftruncate(self._state, 0)
+        os.pwrite(self._state, state, 0)
+        self.output.take()
+        self._bash = _Bash(self._state, self.output)
+
     def run(self, command: bytes, timeout: float, *, restart: bool) -> tuple[dict[str, Any], bytes]:
         if restart:
             self._bash.stop(self._bash.process.pid)
