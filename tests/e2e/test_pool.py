@@ -34,10 +34,10 @@ def markers(vscode):
     found = {
         "clipboard": MARKER in vscode.editor["text"],
         "browser": stored.count(MARKER),
-        "processes": vscode.shell(f"grep -l '{pattern}' /proc/*/cmdline").stdout,
+        "processes": vscode.shell(f"grep -sl '{pattern}' /proc/*/cmdline").stderr,
     }
     for place in ("/workspace", "/tmp", "/var/tmp", "~/.bash_history", "~/.local/share/code-server/User"):
-        found[place] = vscode.shell(f"grep -rlD skip '{pattern}' {place}").stdout
+        found[place] = vscode.shell(f"grep -srlD skip '{pattern}' {place}").stderr
     return {place: what for place, what in found.items() if what}
 
 
@@ -72,7 +72,7 @@ def test_a_warm_ide_is_like_a_cold_one_and_has_nothing_of_the_episode_before(ide
     vscode.until(lambda: vscode.editor["text"] == "changed\n")
     assert markers(vscode) == {}
     vscode.do(*palette("Git: Stage All Changes"))
-    until(lambda: vscode.shell("git status --short").stdout == b"M  src/pkg/a.py\n")
+    until(lambda: vscode.shell("git status --short").stderr == "M  src/pkg/a.py")
 
 
 def test_a_warm_ide_reads_what_vs_code_reads_only_on_opening(ide, pool, tmp_path):
