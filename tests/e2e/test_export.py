@@ -33,7 +33,9 @@ def assert_rows_are_the_requests(out, server):
     assert not server.rejected
     rows = list(loaded(out))
     assert list(map(as_sent, rows)) == [as_templated(request["messages"]) for request in server.requests]
-    assert [json.loads(row["tools"] or "null") for row in rows] == [r.get("tools") for r in server.requests]
+    # On its way to an OpenAI-like server, LiteLLM takes out the patterns that have Unicode classes.
+    tools = [json.loads(re.sub(r'"pattern": "[^"]*\\p\{[^"]*", ', "", row["tools"])) for row in rows]
+    assert tools == [request["tools"] for request in server.requests]
     return rows
 
 
