@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pixelide.models.agents import Decision as Decision
     from pixelide.models.agents import Usage as Usage
     from pixelide.models.errors import ActionError as ActionError
+    from pixelide.models.errors import ChannelError as ChannelError
     from pixelide.models.errors import Error as Error
     from pixelide.models.errors import GraderError as GraderError
     from pixelide.models.errors import ProviderError as ProviderError
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
     from pixelide.models.results import Grade as Grade
     from pixelide.models.results import Observation as Observation
     from pixelide.models.results import Outcome as Outcome
+    from pixelide.serve.calls import BusyError as BusyError
+    from pixelide.serve.connected import connect as connect
     from pixelide.tools.custom import Tool as Tool
     from pixelide.tools.custom import Workspace as Workspace
     from pixelide.traces.reader import Trace as Trace
@@ -40,6 +43,7 @@ _HOMES = {
     "models.agents": ["AgentSettings", "Brief", "Decision", "Usage"],
     "models.errors": [
         "ActionError",
+        "ChannelError",
         "Error",
         "GraderError",
         "ProviderError",
@@ -48,6 +52,8 @@ _HOMES = {
         "UsageError",
     ],
     "models.results": ["Grade", "Observation", "Outcome"],
+    "serve.calls": ["BusyError"],
+    "serve.connected": ["connect"],
     "tools.custom": ["Tool", "Workspace"],
     "traces.reader": ["Trace"],
 }

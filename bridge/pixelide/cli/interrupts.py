@@ -5,6 +5,7 @@ import os
 import signal
 from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from pixelide.cli.common import tell
@@ -28,11 +29,15 @@ def run_until_stopped(job: Coroutine[Any, Any, Answer], farewell: str) -> Answer
             received.append(number)
             task.cancel()
             for each in _SIGNALS:
-                loop.remove_signal_handler(each)
+                with suppress(NotImplementedError):
+                    loop.remove_signal_handler(each)
                 signal.signal(each, signal.SIG_DFL)
 
         for number in _SIGNALS:
-            loop.add_signal_handler(number, stop, number)
+            try:
+                loop.add_signal_handler(number, stop, number)
+            except NotImplementedError:  # Windows.
+                signal.signal(number, lambda number, _: loop.call_soon_threadsafe(stop, number))
         try:
             return await task
         finally:

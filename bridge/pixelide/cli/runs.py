@@ -3,9 +3,9 @@
 import asyncio
 import sys
 import tomllib
-from contextlib import nullcontext, redirect_stdout
+from contextlib import aclosing, nullcontext, redirect_stdout
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from pydantic import BaseModel
@@ -13,6 +13,9 @@ from pydantic import BaseModel
 from pixelide.cli import common
 from pixelide.cli.common import report, tell
 from pixelide.models.errors import UsageError, quoted
+
+if TYPE_CHECKING:
+    from pixelide.experiments.venues import Venue
 
 _FAILURES, _COST_CAP = 1, 3
 
@@ -78,6 +81,9 @@ def run(
     seed: Annotated[int | None, _flag("The first repeat's seed. Default: 0.")] = None,
     max_cost: Annotated[float | None, _flag("Dollars that the run may spend, resumes included.")] = None,
     jobs: Annotated[int | None, _flag("Episodes at once. Default: by cores and memory.")] = None,
+    server: Annotated[str | None, _flag("Play in this `pixelide serve`.", metavar="URL")] = None,
+    ray: Annotated[str | None, _flag("Play on this Ray cluster.", metavar="ADDRESS")] = None,
+    warm: Annotated[int | None, _flag("IDEs to keep started ahead. Default: where that helps.")] = None,
     runnable: Annotated[bool, _flag("Leave out the tasks that cannot run here.", "--runnable")] = False,
     dry_run: Annotated[bool, _flag("Check and show the plan. Play nothing.", "--dry-run")] = False,
     as_json: common.Json = False,
@@ -109,21 +115,40 @@ def run(
         "runnable": runnable or None,
     }
     flags = dict(map(_setting, others or ())) | {key: each for key, each in given.items() if each is not None}
-    _run(names, flags, only or [], dry_run=dry_run, as_json=as_json)
+    _run(names, flags, only or [], _venue(server, ray, warm), dry_run=dry_run, as_json=as_json)
 
 
-def _run(names: list[str], flags: dict[str, Any], only: list[str], *, dry_run: bool, as_json: bool) -> None:
+def _venue(server: str | None, ray: str | None, warm: int | None) -> "Venue":
+    from pixelide.experiments import venues
+
+    given = {"--server": server, "--ray": ray, "--warm": warm}
+    if len(named := [flag for flag, value in given.items() if value is not None]) > 1:
+        raise UsageError(f"{named[0]} and {named[1]} do not go together. Leave one out.")
+    if server is not None:
+        return venues.OnServer(server, tell)
+    return venues.Here(warm) if ray is None else venues.OnRay(ray)
+
+
+def _run(
+    names: list[str], flags: dict[str, Any], only: list[str], venue: "Venue", *, dry_run: bool, as_json: bool
+) -> None:
     from pixelide.cli import run_output
     from pixelide.cli.interrupts import run_until_stopped
     from pixelide.experiments.experiment import Experiment
     from pixelide.experiments.run import Run
     from pixelide.experiments.store import RunFolder
     from pixelide.experiments.summary import Summary
+    from pixelide.experiments.venues import Here
 
     async def job() -> tuple[Run, Summary | None]:
-        asked = await experiment.checked_plan()
+        async with aclosing(venue):
+            return await play()
+
+    async def play() -> tuple[Run, Summary | None]:
+        jobs = await venue.prepare(experiment.setups.values(), experiment.outline.jobs)
+        asked = await experiment.checked_plan(venue)
         with nullcontext() if dry_run else RunFolder(experiment.out).claimed():
-            run = Run(experiment, asked)
+            run = Run(experiment, asked, venue, jobs)
             for note in experiment.notes:
                 tell(note)
             if run.unasked:
@@ -136,7 +161,7 @@ def _run(names: list[str], flags: dict[str, Any], only: list[str], *, dry_run: b
                 return run, await run.play(advance)
 
     with redirect_stdout(sys.stderr):  # What agents and their libraries print is no part of the result.
-        experiment = Experiment.of(names, flags, only)
+        experiment = Experiment.of(names, flags, only, here=isinstance(venue, Here))
         run, summary = run_until_stopped(job(), "Stopped. Run the same command to resume.")
     if summary is None:
         forecast = run.forecast()

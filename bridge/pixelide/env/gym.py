@@ -4,19 +4,19 @@ import os
 import weakref
 from collections.abc import Coroutine, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import gymnasium
 from pydantic import JsonValue
 
 from pixelide.env import background, spaces
-from pixelide.env.core import AsyncEnv
+from pixelide.env.core import AsyncEnv, Core
 from pixelide.env.pool import Pool
 from pixelide.models.actions import Turn
-from pixelide.models.agents import Brief
-from pixelide.models.briefing import ToolSchema
+from pixelide.models.agents import AgentSettings, Brief
+from pixelide.models.briefing import ToolSchema, describe, tool_schemas
 from pixelide.models.errors import UsageError
-from pixelide.models.options import Size
+from pixelide.models.options import Options, Size
 from pixelide.models.results import Grade, Observation, Outcome, Pixels
 from pixelide.models.state import Command
 from pixelide.tasks.catalog import TaskName
@@ -26,7 +26,19 @@ Result = TypeVar("Result")
 Values = dict[str, Any]
 
 
-def _close(core: AsyncEnv, owner: int) -> None:
+class FullCore(Core, Protocol):
+    """All that `Env` needs of a core, here or on a server."""
+
+    options: Options
+
+    async def commands(self) -> list[Command]: ...
+
+    async def run_command(self, command: str, *arguments: JsonValue) -> None: ...
+
+    async def dom(self) -> str: ...
+
+
+def _close(core: Core, owner: int) -> None:
     if os.getpid() == owner:
         background.finish(core.close())
 
@@ -58,9 +70,14 @@ class Env(gymnasium.Env[Values, Turn]):
         render_mode: str | None = None,
     ) -> None:
         arguments = {name: value for name, value in locals().items() if name != "self"}
-        self.core = AsyncEnv(**{name: value for name, value in arguments.items() if name != "render_mode"})
+        core = AsyncEnv(**{name: value for name, value in arguments.items() if name != "render_mode"})
         self.spec = replace(gymnasium.spec("pixelide/Task-v0"), kwargs=arguments | {"pool": None})
         self.render_mode = render_mode
+        self._has_generator = bool(core.task.spec.generator)
+        self._adopt(core)
+
+    def _adopt(self, core: FullCore) -> None:
+        self.core = core
         self.action_space = spaces.UnicodeText()
         self.observation_space = spaces.observation_space(self.core.options)
         self._owner: int | None = None
@@ -96,7 +113,7 @@ class Env(gymnasium.Env[Values, Turn]):
 
     def reset(self, *, seed: int | None = None, options: Values | None = None) -> tuple[Values, Values]:
         super().reset(seed=seed)
-        if seed is None and self.core.task.spec.generator:
+        if seed is None and self._has_generator:
             seed = int(self.np_random.integers(*UNSEEN_SEEDS))
         return self._unpack(self._run(self.core.reset(seed=seed)))
 
@@ -113,15 +130,15 @@ class Env(gymnasium.Env[Values, Turn]):
 
     def brief(self, **settings: Any) -> Brief:
         """What an agent with these settings is told of this environment."""
-        return self.core.brief(**settings)
+        return Brief(settings=AgentSettings.checked(settings), options=self.core.options)
 
     def tool_schemas(self) -> list[ToolSchema]:
         """The actions that are switched on, as tools for a model."""
-        return self.core.tool_schemas()
+        return tool_schemas(self.core.options.actions)
 
     def describe_actions(self) -> str:
         """The actions that are switched on, as text for a prompt."""
-        return self.core.describe_actions()
+        return describe(self.core.options.actions)
 
     def commands(self) -> list[Command]:
         """What the command palette offers now."""

@@ -1,14 +1,13 @@
 """One try at one episode."""
 
-import asyncio
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from pixelide.agents import labels_of, make_player
 from pixelide.agents.base import Meter, play
 from pixelide.calling.credentials import without_secrets
-from pixelide.env.core import AsyncEnv
+from pixelide.env.core import Core
 from pixelide.experiments.conditions import Setup
 from pixelide.experiments.plan import Failure, Slot
 from pixelide.experiments.store import Charge
@@ -22,19 +21,19 @@ from pixelide.traces.reader import Trace
 TRIES = 3
 
 
-class Attempt(AsyncEnv):
-    """`starting` is held while an IDE starts, which takes a whole core."""
+class Attempt:
+    """It stands between the agent and the environment, to learn where the trace is."""
 
-    def __init__(self, task: Task, setup: Setup, traces: Path, starting: asyncio.Semaphore) -> None:
-        super().__init__(task, **{**dict(setup.options), "trace": traces})
-        self._agent = setup.settings
-        self._starting = starting
+    def __init__(self, task: Task, setup: Setup, env: Core) -> None:
+        self._task = task
+        self._setup = setup
+        self._env = env
         self._folder = Path()
         self.charged = False
+        self.step, self.grade, self.stop, self.close = env.step, env.grade, env.stop, env.close
 
     async def reset(self, *, seed: int | None = None, labels: Json | None = None) -> Outcome:
-        async with self._starting if self.options.has_desk else nullcontext():
-            outcome = await super().reset(seed=seed, labels=labels)
+        outcome = await self._env.reset(seed=seed, labels=labels)
         self._folder = Path(str(outcome.info.trace))
         return outcome
 
@@ -47,14 +46,15 @@ class Attempt(AsyncEnv):
             self.charged = True
             on_charge(Charge(slot=slot, episode=self._folder.name, usage=usage))
 
-        labels = {**labels_of(self._agent), "condition": slot.condition, "repeat": slot.repeat}
+        labels = {**labels_of(self._setup.settings), "condition": slot.condition, "repeat": slot.repeat}
         try:
-            async with self:
-                player = make_player(self._agent, self.task.at(seed), self.options)
-                try:
-                    await play(self, player, seed=seed, labels=labels, meter=Meter(before_call, on_usage))
-                except GraderError:
-                    await self._grade_again()
+            try:
+                player = make_player(self._setup.settings, self._task.at(seed), self._setup.options)
+                await play(self, player, seed=seed, labels=labels, meter=Meter(before_call, on_usage))
+            except GraderError:
+                await self._grade_again()
+            finally:
+                await self.close()
         except Exception:
             # After a fault in cleaning up the grade stands, and playing again would double the episode.
             if not self._is_graded():

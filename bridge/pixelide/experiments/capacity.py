@@ -9,17 +9,18 @@ import psutil
 from pixelide.agents import uses_model
 from pixelide.experiments.conditions import Setup
 
-_BYTES_IF_HEAVY = 2**30
-_BYTES_IN_TEXT_MODE = 2**28
+BYTES_IF_HEAVY = 2**30
+BYTES_IN_TEXT_MODE = 2**28
 # More than this meets providers' rate limits, and keeps the one bridge process busy.
-_MOST_JOBS = 32
+MOST_JOBS = 32
+_SERVED_PER_CORE = 8
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0))
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _free_memory() -> int:
+def free_memory() -> int:
     """psutil gives the host's figure inside a container too."""
     free = psutil.virtual_memory().available
     try:
@@ -28,11 +29,19 @@ def _free_memory() -> int:
         return free
 
 
+def per_core(*, has_ide: bool, mostly_waits: bool) -> int:
+    return (2 if has_ide else 4) if mostly_waits else 1
+
+
 def default_jobs(setups: Collection[Setup]) -> int:
     has_ide = any(setup.options.has_desk for setup in setups)
-    mostly_waits = all(uses_model(setup.settings) for setup in setups)
-    per_core = (2 if has_ide else 4) if mostly_waits else 1
+    sharing = per_core(has_ide=has_ide, mostly_waits=all(uses_model(setup.settings) for setup in setups))
     # OpenHands runs in a Python of its own for each episode.
     is_heavy = has_ide or any(setup.settings.agent == "openhands" for setup in setups)
-    by_memory = _free_memory() // (_BYTES_IF_HEAVY if is_heavy else _BYTES_IN_TEXT_MODE)
-    return max(1, min(cores() * per_core, by_memory, _MOST_JOBS))
+    by_memory = free_memory() // (BYTES_IF_HEAVY if is_heavy else BYTES_IN_TEXT_MODE)
+    return max(1, min(cores() * sharing, by_memory, MOST_JOBS))
+
+
+def most_environments(warm: int) -> int:
+    """For a server. One that is idle takes only memory, so even two cores can hold a group of forks."""
+    return max(1, min(free_memory() // BYTES_IF_HEAVY - warm, cores() * _SERVED_PER_CORE))

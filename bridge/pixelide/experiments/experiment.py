@@ -11,14 +11,11 @@ from pathlib import Path
 from typing import Self
 
 from pixelide.agents import make_player, uses_model
-from pixelide.env.core import AsyncEnv
 from pixelide.experiments.conditions import Setup, resolve
 from pixelide.experiments.file import READY, Outline, Table, experiment_path, read_outline
 from pixelide.experiments.plan import Plan, PlannedTask
+from pixelide.experiments.venues import Venue
 from pixelide.models.errors import TaskError, UsageError, unknown
-from pixelide.runtime import conda
-from pixelide.runtime.pins import IDE_ENVIRONMENTS
-from pixelide.runtime.system import require_packages
 from pixelide.tasks.catalog import find_tasks
 from pixelide.tasks.task import Task
 
@@ -37,8 +34,11 @@ class Experiment:
     notes: list[str]
 
     @classmethod
-    def of(cls, names: Sequence[str], flags: Table, only: Sequence[str] = ()) -> Self:
-        """`names` are tasks and at most one experiment file. `flags` has the keys of a file's top level."""
+    def of(cls, names: Sequence[str], flags: Table, only: Sequence[str] = (), *, here: bool = True) -> Self:
+        """`names` are tasks and at most one experiment file. `flags` has the keys of a file's top level.
+
+        Unless it is played `here`, what this machine lacks for a task does not count against it.
+        """
         files = [path for path in map(experiment_path, names) if path]
         if len(files) > 1:
             raise UsageError("A run takes one experiment file. Run them one after the other.")
@@ -65,7 +65,7 @@ class Experiment:
         else:
             raise UsageError("No tasks are named. Give some on the command line, or as `tasks` in the file.")
         backends = {setup.options.backend for setup in setups.values()}
-        reasons = {name: max(map(task.unavailable_on, backends), default="") for name, task in tasks.items()}
+        reasons = {name: max(map(task.unavailable_on, backends)) if here or task.spec.needs else "" for name, task in tasks.items()}
         if unavailable := list(filter(None, reasons.values())):
             tasks = {name: task for name, task in tasks.items() if not reasons[name]}
             if not (tasks and outline.runnable):
@@ -79,9 +79,8 @@ class Experiment:
             sys.path.append(str(file.parent.absolute()))  # For an agent's module beside the file.
         return cls(tasks, setups, defined, outline, outline.out or _default_out(file, defined), notes)
 
-    async def checked_plan(self) -> Plan:
+    async def checked_plan(self, venue: Venue) -> Plan:
         """Try all that can be tried for free, so that a fault stops the run now and not hours in."""
-        require_packages()
         nearest = next(filter(os.path.lexists, (self.out, *self.out.absolute().parents)))
         if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
             raise UsageError(
@@ -93,12 +92,9 @@ class Experiment:
             task = self.tasks[name].unread()
             planned.append(await asyncio.to_thread(PlannedTask.of, task))
             for setup in setups:
-                AsyncEnv(task, **dict(setup.options))
+                await venue.check(task, setup)
                 if number == 0 or not uses_model(setup.settings):  # Only scripted agents depend on the task.
                     await make_player(setup.settings, task, setup.options).close()
-        ide = IDE_ENVIRONMENTS if any(setup.options.has_desk for setup in setups) else ()
-        for runtime in (*ide, "python"):  # The other toolchains are installed on first use.
-            conda.installed(runtime)
         conditions = [setup.stored for setup in setups]
         return Plan(
             tasks=planned, conditions=conditions, repeats=self.outline.repeats, seed=self.outline.seed

@@ -8,12 +8,12 @@ from collections.abc import Callable
 from pixelide.agents import uses_model
 from pixelide.experiments.attempt import TRIES, Attempt, failure_of
 from pixelide.experiments.budget import Budget, CapReached
-from pixelide.experiments.capacity import cores, default_jobs
 from pixelide.experiments.experiment import Experiment
 from pixelide.experiments.plan import Plan, Slot
 from pixelide.experiments.resume import joined
 from pixelide.experiments.store import Charge, FailedTry, RunFolder
 from pixelide.experiments.summary import ConditionForecast, Forecast, Result, Stop, Summary
+from pixelide.experiments.venues import Venue
 from pixelide.models.errors import GraderError, SetupError, TaskError, UsageError
 
 PROVIDER_FAILURES_IN_A_ROW = 5
@@ -22,7 +22,8 @@ PROVIDER_FAILURES_IN_A_ROW = 5
 class Run:
     """Making one reads the folder, and refuses what does not fit. Only `play` writes."""
 
-    def __init__(self, experiment: Experiment, asked: Plan) -> None:
+    def __init__(self, experiment: Experiment, asked: Plan, venue: Venue, jobs: int) -> None:
+        self._venue = venue
         self._experiment = experiment
         self._asked = asked
         self._hashes = {task.id: task.hash for task in asked.tasks}
@@ -40,13 +41,12 @@ class Run:
         self.waiting = sorted(waiting, key=lambda slot: last_failed.get(slot, -1))
         self.unasked = sum(slot not in graded for slot in self.plan.slots()) - len(waiting)
         """Episodes that the folder's plan lacks, and that this command does not ask for."""
-        self.jobs = experiment.outline.jobs or default_jobs(experiment.setups.values())
+        self.jobs = jobs
         self.budget = Budget(experiment.outline.max_cost, experiment.defined)
         self.budget.require_prices(experiment.setups)
         self.budget.recall(
             folder.ledger, {slot: each.trace.name for slot, each in graded.items() if each.trace}
         )
-        self._starting = asyncio.Semaphore(cores())
         self._provider_failures: Counter[str] = Counter()
         self._stopped: Stop | None = None
 
@@ -85,6 +85,7 @@ class Run:
         if self._begins_anew:  # They were other conditions' failures. What those spent still counts.
             self._folder.failed_tries.clear()
         self._folder.save(self.plan)
+        self._venue.expect(len(self.waiting), self.jobs)
         running: dict[asyncio.Task[Result | None], Slot] = {}
 
         async def take_finished() -> None:
@@ -163,7 +164,7 @@ class Run:
         task = self._experiment.tasks[slot.task].unread()
         if await asyncio.to_thread(lambda: task.hash) != self._hashes[slot.task]:
             raise UsageError(f"{slot.task} has changed since this run began. Restore it, and run again.")
-        attempt = Attempt(task, setup, self._folder.episodes, self._starting)
+        attempt = Attempt(task, setup, self._venue.env(task, setup, self._folder.episodes))
         trace = await attempt.play(
             slot, self._asked.seed + slot.repeat, self.budget.before_call, self._charge
         )

@@ -1,0 +1,195 @@
+"""Where a run's environments are. Its agents, keys, ledger and results stay in this process."""
+
+import asyncio
+import math
+from collections.abc import Callable, Collection
+from contextlib import nullcontext
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+from pixelide.agents import uses_model
+from pixelide.env.core import AsyncEnv, Core
+from pixelide.env.machine import Blueprint
+from pixelide.env.pool import Pool
+from pixelide.experiments import capacity
+from pixelide.experiments.conditions import Setup
+from pixelide.models.errors import UsageError, needs_extra
+from pixelide.models.limits import AskedLimits
+from pixelide.models.results import Outcome
+from pixelide.runtime import conda
+from pixelide.runtime.pins import IDE_ENVIRONMENTS
+from pixelide.runtime.system import require_packages
+from pixelide.serve.calls import BusyError
+from pixelide.serve.link import Address, Link
+from pixelide.serve.remote import RemoteEnv
+from pixelide.tasks.task import Task
+from pixelide.traces.format import Json
+
+if TYPE_CHECKING:
+    from pixelide.serve.cluster import Request
+
+_MOST_REMOTE_JOBS = 256
+_BYTES_FOR_AN_ACTOR = 2**28
+
+
+class Venue(Protocol):
+    async def prepare(self, setups: Collection[Setup], jobs: int | None) -> int:
+        """Refuse if nothing could be played. Returns `jobs`, or else how many episodes fit at once."""
+
+    async def check(self, task: Task, setup: Setup) -> None:
+        """Refuse what is wrong with the pair, as far as that is cheap to tell."""
+
+    def expect(self, episodes: int, jobs: int) -> None:
+        """Told once, before the first environment."""
+
+    def env(self, task: Task, setup: Setup, traces: Path) -> Core: ...
+
+    async def aclose(self) -> None: ...
+
+
+def _arguments(setup: Setup, traces: Path | None = None) -> dict[str, Any]:
+    return {**dict(setup.options), "trace": traces}
+
+
+class _TakingTurns(AsyncEnv):
+    starting: asyncio.Semaphore
+    """Held while an IDE starts, which takes a whole core."""
+
+    async def reset(self, *, seed: int | None = None, labels: Json | None = None) -> Outcome:
+        async with self.starting if self.options.has_desk else nullcontext():
+            return await super().reset(seed=seed, labels=labels)
+
+
+class Here:
+    def __init__(self, warm: int | None = None) -> None:
+        self._pool = Pool(warm or 0)
+        self._may_warm = warm is None
+        self._kind: Blueprint | None = None
+        self._starting = asyncio.Semaphore(capacity.cores())
+
+    async def prepare(self, setups: Collection[Setup], jobs: int | None) -> int:
+        require_packages()
+        ide = IDE_ENVIRONMENTS if any(setup.options.has_desk for setup in setups) else ()
+        for runtime in (*ide, "python"):  # The other toolchains are installed on first use.
+            conda.installed(runtime)
+        return jobs or capacity.default_jobs(setups)
+
+    async def check(self, task: Task, setup: Setup) -> None:
+        AsyncEnv(task, **_arguments(setup))
+        if self._may_warm and setup.options.has_desk:
+            # A spare gains time only while agents wait for a model, and only if the next episode can use it.
+            kind = Blueprint.of(task, setup.options)
+            self._kind = self._kind or kind
+            self._may_warm = uses_model(setup.settings) and kind == self._kind
+
+    def expect(self, episodes: int, jobs: int) -> None:
+        if self._may_warm and self._kind:
+            room = capacity.free_memory() // capacity.BYTES_IF_HEAVY - jobs
+            self._pool = Pool(
+                max(0, min(jobs, capacity.cores() // 2, episodes - jobs, room, capacity.MOST_JOBS))
+            )
+
+    def env(self, task: Task, setup: Setup, traces: Path) -> Core:
+        env = _TakingTurns(task, pool=self._pool, **_arguments(setup, traces))
+        env.starting = self._starting
+        return env
+
+    async def aclose(self) -> None:
+        await self._pool.aclose()
+
+
+class _Elsewhere:
+    """Checking a pair means sending its task, so only each condition's first is checked ahead."""
+
+    def __init__(self) -> None:
+        self._checked: set[str] = set()
+
+    async def _dial(self, task: Task, setup: Setup) -> Link:
+        raise NotImplementedError
+
+    async def check(self, task: Task, setup: Setup) -> None:
+        if setup.name not in self._checked:
+            self._checked.add(setup.name)
+            async with self.env(task, setup, None) as env:
+                await env.open()
+
+    def expect(self, episodes: int, jobs: int) -> None:
+        pass
+
+    def env(self, task: Task, setup: Setup, traces: Path | None) -> RemoteEnv:
+        return RemoteEnv(partial(self._dial, task, setup), task, **_arguments(setup, traces))
+
+    async def aclose(self) -> None:
+        pass
+
+
+class OnServer(_Elsewhere):
+    def __init__(self, url: str, tell: Callable[[str], None]) -> None:
+        super().__init__()
+        self._address = Address(url)
+        self._tell: Callable[[str], None] | None = tell
+
+    async def prepare(self, setups: Collection[Setup], jobs: int | None) -> int:
+        room = await self._address.max_envs()
+        return jobs or min(room, _MOST_REMOTE_JOBS)
+
+    async def _dial(self, task: Task, setup: Setup) -> Link:
+        while True:
+            try:
+                return await self._address.dial()
+            except BusyError:
+                if self._tell:
+                    self._tell(f"{self._address} is full. Episodes wait for a place.")
+                self._tell = None
+                await asyncio.sleep(0.5)
+
+
+class OnRay(_Elsewhere):
+    def __init__(self, address: str) -> None:
+        with needs_extra("ray", "--ray"):
+            from pixelide.serve.cluster import Cluster
+
+        if not address.strip():  # Ray would start a cluster of its own.
+            raise UsageError("--ray needs the cluster's address, as in HOST:6379.")
+        super().__init__()
+        self._cluster = Cluster(address.strip())
+        self._may_grow = False
+
+    async def prepare(self, setups: Collection[Setup], jobs: int | None) -> int:
+        self._may_grow = jobs is not None
+        room = max(self._cluster.room_for(_request(setup, None)) for setup in setups)
+        return jobs or max(1, min(room, _MOST_REMOTE_JOBS))
+
+    async def check(self, task: Task, setup: Setup) -> None:
+        request = _request(setup, task.spec.limits)
+        if not (self._may_grow or self._cluster.room_for(request)):
+            raise UsageError(
+                f"{task.id} asks for {request.cpus:g} CPUs and {request.memory // 2**20:,} MiB, which no "
+                "node has. Add a larger node, or give --jobs to wait for an autoscaler."
+            )
+        await super().check(task, setup)
+
+    async def _dial(self, task: Task, setup: Setup) -> Link:
+        return await self._cluster.dial(_request(setup, task.spec.limits))
+
+    async def aclose(self) -> None:
+        self._cluster.close()
+
+
+def _request(setup: Setup, task_limits: AskedLimits | None) -> "Request":
+    """What an episode usually takes, and the limits that it names, since it may use them up."""
+    from pixelide.serve.cluster import Request
+
+    has_ide = setup.options.has_desk
+    named = {
+        name: n for each in (task_limits, setup.options.limits) for name, n in each or () if n is not None
+    }
+    cpus = 1 / capacity.per_core(has_ide=has_ide, mostly_waits=uses_model(setup.settings))
+    memory = capacity.BYTES_IF_HEAVY if has_ide else capacity.BYTES_IN_TEXT_MODE
+    cpus = max(cpus, named.get("cpus", 0))
+    # Ray takes no fraction above 1.
+    return Request(
+        math.ceil(cpus) if cpus > 1 else cpus,
+        _BYTES_FOR_AN_ACTOR + memory + named.get("memory_mb", 0) * 2**20,
+    )

@@ -1,0 +1,29 @@
+"""The Gymnasium environment, on a server."""
+
+from dataclasses import replace
+from typing import Any
+
+import gymnasium
+
+from pixelide.env.gym import Env
+from pixelide.serve.link import Address
+from pixelide.serve.remote import RemoteEnv
+from pixelide.tasks.catalog import TaskName
+
+
+class ConnectedEnv(Env):
+    def __init__(self, core: RemoteEnv, arguments: dict[str, Any]) -> None:
+        spec = gymnasium.spec("pixelide/Task-v0")
+        self.spec = replace(spec, entry_point="pixelide:connect", kwargs=arguments)
+        self.render_mode = arguments["render_mode"]
+        self._adopt(core)
+        self._run(core.open())
+        self._has_generator = core.has_generator
+
+
+def connect(
+    url: str, task: TaskName, *, token: str | None = None, render_mode: str | None = None, **options: Any
+) -> Env:
+    """An `Env` that runs in `pixelide serve`. It takes the same options, and `trace` is a folder here."""
+    arguments = {"url": url, "task": task, "token": token, "render_mode": render_mode, **options}
+    return ConnectedEnv(RemoteEnv(Address(url, token).dial, task, **options), arguments)

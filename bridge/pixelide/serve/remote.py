@@ -1,0 +1,192 @@
+"""The async core, for an environment on another machine."""
+
+import asyncio
+import json
+import os
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from pathlib import PurePosixPath
+from typing import Any, Self
+
+import numpy as np
+from pydantic import BaseModel, JsonValue, ValidationError
+
+from pixelide.dialects import mistake
+from pixelide.models.actions import Turn
+from pixelide.models.errors import ChannelError, UsageError, explain
+from pixelide.models.messages import Call, Response, Result
+from pixelide.models.options import Options
+from pixelide.models.results import Grade, Outcome
+from pixelide.models.state import Command
+from pixelide.serve import calls
+from pixelide.serve.calls import NotThere, Reply
+from pixelide.serve.link import Link
+from pixelide.serve.mirror import Inbox
+from pixelide.serve.parcel import Parcel, Wanted, in_catalog
+from pixelide.serve.wire import Wire
+from pixelide.tasks.catalog import TaskName, find_task
+from pixelide.tasks.task import Task
+from pixelide.traces.format import Json
+
+Dial = Callable[[], Awaitable[Link]]
+
+
+def _as_json(value: object, instead: object) -> str:
+    def plain(other: object) -> object:
+        if isinstance(other, BaseModel):
+            return other.model_dump()
+        if isinstance(other, Mapping):
+            return dict(other)
+        return other.item() if isinstance(other, np.generic) else repr(other)
+
+    try:
+        return json.dumps(value, default=plain)
+    except (ValueError, TypeError, RecursionError):
+        return json.dumps(instead)
+
+
+def _located(task: TaskName | Task) -> Task | str:
+    """A folder of this machine is read here. A name is the server's to look up."""
+    if isinstance(task, Task):
+        return task
+    wanted = Wanted(id=os.fspath(task).rstrip("/")[:4096])
+    is_here = os.path.exists(os.path.expanduser(wanted.name))  # noqa: PTH110, PTH111
+    if in_catalog(wanted.name):
+        is_here = os.path.isfile(f"{wanted.name}/task.toml")  # noqa: PTH113
+    return find_task(task) if is_here else wanted.id
+
+
+class RemoteEnv:
+    """It takes the arguments of `Env`. Without a connection, a reset makes one."""
+
+    def __init__(self, dial: Dial, task: TaskName | Task, **options: Any) -> None:
+        self.options = Options.checked(options)
+        self._dial = dial
+        self._task = _located(task)
+        self._inbox = Inbox(self.options.trace) if self.options.trace else None
+        self._link: Link | None = None
+        self._wire = Wire()
+        self._turn = asyncio.Lock()
+        self.has_generator = False
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def open(self) -> None:
+        """Take a place on the other machine, which checks the task and the options."""
+        async with self._turn:
+            if self._link is None:
+                self._link, self._wire = await self._dial(), Wire()
+                try:
+                    self.has_generator = (await self._introduce()).has_generator
+                except BaseException:
+                    await self._close()
+                    raise
+
+    async def _introduce(self) -> calls.Opened:
+        task = self._task
+        wanted = await asyncio.to_thread(
+            lambda: Wanted(id=task.id, hash=task.hash) if isinstance(task, Task) else Wanted(id=task)
+        )
+        options = self.options.model_dump(mode="json", exclude={"trace"})
+        call = calls.Open(task=wanted, options=options, traced=self._inbox is not None)
+        with suppress(NotThere):
+            return await self._exchange(call)
+        assert isinstance(task, Task)
+        parcel = await asyncio.to_thread(Parcel.of, task)
+        return await self._exchange(call.model_copy(update={"parcel": parcel}))
+
+    async def _exchange(self, call: Call[Result]) -> Result:
+        if (link := self._link) is None:
+            raise UsageError("No episode is running. Call reset() first.")
+        request = await asyncio.to_thread(self._wire.encode, call)
+        try:
+            reply = await asyncio.to_thread(self._take, await link.ask(request))
+        except BaseException:  # Nobody knows what the other end has done, so the episode must not go on.
+            self._link = None
+            await link.close(cleanly=False)
+            raise
+        if reply.fault:
+            raise reply.fault.error
+        return Response(id=0, result=reply.result).answering(call)
+
+    def _take(self, data: bytes) -> Reply:
+        try:
+            reply = Reply.model_validate(self._wire.decode(data))
+        except ValidationError as error:
+            raise ChannelError(f"The server's answer is malformed. {explain(error)}") from None
+        if self._inbox:
+            for shipment in reply.traces:
+                self._inbox.store(shipment)
+        return reply
+
+    async def _call(self, call: Call[Result]) -> Result:
+        async with self._turn:
+            return await self._exchange(call)
+
+    async def _play(self, call: Call[Outcome]) -> Outcome:
+        outcome = await self._call(call)
+        if not (self._inbox and outcome.info.trace):
+            return outcome
+        trace = str(self._inbox.parent / PurePosixPath(outcome.info.trace).name)
+        return outcome.model_copy(update={"info": outcome.info.model_copy(update={"trace": trace})})
+
+    async def _begin(self, call: Call[Outcome]) -> Outcome:
+        """A call that needs no earlier episode, so a connection that was lost meanwhile is made anew."""
+        if self._link:
+            try:
+                return await self._play(call)
+            except ChannelError:
+                if self._link:
+                    raise
+        await self.open()
+        return await self._play(call)
+
+    async def reset(self, *, seed: int | None = None, labels: Json | None = None) -> Outcome:
+        return await self._begin(calls.Reset(seed=seed, labels=labels or {}))
+
+    async def step(self, action: Turn, *, annotations: Json | None = None) -> Outcome:
+        unsendable = mistake(
+            f"An action is a dict or text that JSON can hold, and this {type(action)} is not."
+        )
+        notes = {
+            str(name): json.loads(_as_json(note, repr(type(note))))
+            for name, note in (annotations or {}).items()
+        }
+        return await self._play(
+            calls.Step(action=_as_json(action, unsendable), annotations=json.dumps(notes))
+        )
+
+    async def grade(self) -> Grade:
+        return await self._call(calls.GradeNow())
+
+    async def stop(self, *, agent_error: str | None = None) -> Grade:
+        return await self._call(calls.Stop(agent_error=agent_error))
+
+    async def commands(self) -> list[Command]:
+        return await self._call(calls.Commands())
+
+    async def run_command(self, command: str, *arguments: JsonValue) -> None:
+        await self._call(calls.RunCommand(command=command, arguments=list(arguments)))
+
+    async def dom(self) -> str:
+        return await self._call(calls.Dom())
+
+    async def close(self) -> None:
+        async with self._turn:
+            await self._close()
+
+    async def _close(self) -> None:
+        try:
+            if self._link:
+                with suppress(ChannelError):  # An environment does not outlast its connection.
+                    await self._exchange(calls.Close())
+        finally:
+            link, self._link = self._link, None
+            if link:
+                await link.close(cleanly=True)
+            if self._inbox:
+                await asyncio.to_thread(self._inbox.close)

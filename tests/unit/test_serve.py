@@ -1,0 +1,109 @@
+"""What travels between a client and a server."""
+
+import numpy as np
+import pytest
+import zstandard
+from pydantic import ValidationError
+
+from pixelide.models.errors import ChannelError, TaskError, UsageError
+from pixelide.models.results import Observation
+from pixelide.serve import wire
+from pixelide.serve.mirror import Shipment
+from pixelide.serve.parcel import Parcel, Wanted
+from pixelide.serve.wire import Wire
+from pixelide.tasks.catalog import find_task
+from tests.support import write_task
+
+TASK = b'instruction = "Do it."\n%b\n[grade]\nkind = "command"\ncommand = "true"\n%b'
+FOLDER = ("folder", 0, b"")
+
+
+def test_pictures_arrive_exactly_and_a_small_change_costs_little():
+    sender, receiver, random = Wire(), Wire(), np.random.default_rng(0)
+    screen, marked = random.integers(256, size=(2, 200, 300, 3), dtype=np.uint8)
+    sizes = []
+    for images in ((), (), (screen[:7, ::2],), ()):
+        screen = screen.copy()
+        screen[5] += 1
+        data = sender.encode(Observation(instruction="", images=images, screenshot=screen, marked=marked))
+        got = Observation.model_validate(receiver.decode(data))
+        assert all(map(np.array_equal, (got.screenshot, got.marked, *got.images), (screen, marked, *images)))
+        got.screenshot[:] = 0
+        sizes.append(len(data))
+    assert sizes[1] < sizes[0] / 100
+
+
+def test_a_message_over_the_limit_is_neither_sent_nor_unpacked(monkeypatch):
+    monkeypatch.setattr(wire, "MAX_BYTES", 1000)
+    with pytest.raises(UsageError, match="a message holds"):
+        Wire().encode(bytes(1001))
+    for compressor in (zstandard.ZstdCompressor(), zstandard.ZstdCompressor(write_content_size=False)):
+        with pytest.raises(ChannelError, match="size"):
+            Wire().decode(compressor.compress(bytes(1001)))
+
+
+@pytest.mark.parametrize("name", ["..", "../a", "/a", "a/b", "a\\b", "C:a", "", "a\n"])
+def test_a_server_cannot_name_a_place_outside_the_clients_trace(name):
+    for fields in ({"name": name, "files": {}}, {"name": "trace", "files": {name: b""}}):
+        with pytest.raises(ValidationError):
+            Shipment(**fields, frames=[], steps=b"")
+
+
+def unpacked(tmp_path, files=(), keys=b"", grade=b""):
+    parcel = Parcel(
+        files={"task.toml": ("file", 0, TASK % (keys, grade)), "workspace": FOLDER, **dict(files)}
+    )
+    return parcel.unpack(tmp_path / "task", Wanted(id="theirs"), trusted=False)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"../out": ("file", 0, b"")},
+        {"workspace/../../out": ("file", 0, b"")},
+        {"..": FOLDER, "../out": ("file", 0, b"")},
+        {"hidden": ("link", 0, b"..")},
+        {"workspace/a": ("link", 0, b"/")},
+        {"workspace/a": ("link", 0, b"../..")},
+        {"workspace/top": ("link", 0, b".."), "workspace/a": ("link", 0, b"top/..")},
+        {"workspace/top": ("link", 0, b".."), "workspace/top/out": ("file", 0, b"")},
+        {"workspace/\0": ("file", 0, b"")},
+    ],
+)
+def test_a_task_that_is_sent_stays_in_its_folder(tmp_path, files):
+    with pytest.raises(TaskError):
+        unpacked(tmp_path, files)
+    assert [path.name for path in tmp_path.iterdir()] == ["task"]
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        {"keys": b'image = "debian"'},
+        {"keys": b"NETWORK = true"},
+        {"keys": b'toolchain = "own.toml"'},
+        {"grade": b'Judge = "gpt-5"'},
+        {"grade": b'image_model = "clip"'},
+    ],
+)
+def test_a_task_that_is_sent_gets_nothing_of_the_servers(tmp_path, asked):
+    with pytest.raises(TaskError, match="only the server's own tasks"):
+        unpacked(tmp_path, **asked)
+
+
+def test_nor_does_it_at_another_seed(tmp_path):
+    generator = {"g": ("file", 0, b"{% set chosen = 'debian' if seed else '' %}")}
+    task = unpacked(tmp_path, generator, b'generator = "g"\nimage = "{{ chosen }}"')
+    with pytest.raises(TaskError, match="needs an image"):
+        task.at(1)
+
+
+def test_a_task_arrives_with_its_hash_and_its_pinned_seed(tmp_path):
+    folder = write_task(tmp_path / "t", {"a.jinja": "{{ n }}", "a-b/c": ""}, extra='generator = "g"')
+    (folder / "g").write_text("{% set n = seed %}")
+    (folder / "workspace/a-b/up").symlink_to("../a")
+    task = find_task(f"{folder}@7")
+    arrived = Parcel.of(task).unpack(tmp_path / "there", Wanted(id=task.id), trusted=False)
+    assert (arrived.id, arrived.hash) == (task.id, task.hash)
+    assert arrived.at(1).workspace == task.workspace
+    assert arrived.workspace["a"].content == b"7"
