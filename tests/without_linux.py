@@ -1,17 +1,14 @@
-"""python -m tests.without_linux CODE: run it where, as on Windows, nothing that only Linux or Unix has is there."""
+"""python -m tests.without_linux CODE: run it without what Linux has and Windows lacks."""
 
 import asyncio
 import os
 import signal
 import socket
 import sys
+from importlib import import_module
 
 # These ask which system they are on, and take another way there. Here they need what is about to go.
-import ctypes.util  # noqa: F401
-import subprocess  # noqa: F401
-import filelock  # noqa: F401
-import psutil  # noqa: F401
-
+_PORTABLE = ["filelock", "platformdirs", "psutil", "subprocess"]
 _MODULES = ["fcntl", "grp", "mss", "pty", "pwd", "rattler", "resource", "termios", "tty", "xcffib"]
 _OF_OS = ["fork", "getegid", "geteuid", "getgid", "getuid", "killpg", "memfd_create", "mkfifo", "pidfd_open"]
 _OF_OS += ["sched_getaffinity", "setsid", "pipe2", "O_DIRECTORY", "O_PATH", "O_TMPFILE"]
@@ -23,6 +20,8 @@ def _unsupported(*_, **__):
 
 
 def main():
+    for name in _PORTABLE:
+        import_module(name)
     sys.modules.update(dict.fromkeys(_MODULES))
     for module, names in _NAMES.items():
         for name in names:
@@ -30,7 +29,12 @@ def main():
     pair, family = socket.socketpair, socket.AF_UNIX
     socket.socketpair = lambda: pair(family)  # An event loop wakes itself through one, on Windows over TCP.
     del socket.AF_UNIX
-    for name in ("add_signal_handler", "remove_signal_handler", "create_unix_connection", "create_unix_server"):
+    for name in (
+        "add_signal_handler",
+        "remove_signal_handler",
+        "create_unix_connection",
+        "create_unix_server",
+    ):
         setattr(asyncio.SelectorEventLoop, name, _unsupported)
     code = sys.argv.pop(1)
     exec(code, {"__name__": "__main__"})

@@ -65,7 +65,10 @@ class Experiment:
         else:
             raise UsageError("No tasks are named. Give some on the command line, or as `tasks` in the file.")
         backends = {setup.options.backend for setup in setups.values()}
-        reasons = {name: max(map(task.unavailable_on, backends)) if here or task.spec.needs else "" for name, task in tasks.items()}
+        reasons = {
+            name: max(map(task.unavailable_on, backends)) if here or task.spec.needs else ""
+            for name, task in tasks.items()
+        }
         if unavailable := list(filter(None, reasons.values())):
             tasks = {name: task for name, task in tasks.items() if not reasons[name]}
             if not (tasks and outline.runnable):

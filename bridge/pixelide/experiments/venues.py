@@ -19,7 +19,8 @@ from pixelide.models.limits import AskedLimits
 from pixelide.models.results import Outcome
 from pixelide.runtime import conda
 from pixelide.runtime.pins import IDE_ENVIRONMENTS
-from pixelide.runtime.system import require_packages
+from pixelide.runtime.system import require_linux, require_packages
+from pixelide.sandbox.backends import backend_name
 from pixelide.serve.calls import BusyError
 from pixelide.serve.link import Address, Link
 from pixelide.serve.remote import RemoteEnv
@@ -29,7 +30,6 @@ from pixelide.traces.format import Json
 if TYPE_CHECKING:
     from pixelide.serve.cluster import Request
 
-_MOST_REMOTE_JOBS = 256
 _BYTES_FOR_AN_ACTOR = 2**28
 
 
@@ -69,7 +69,9 @@ class Here:
         self._starting = asyncio.Semaphore(capacity.cores())
 
     async def prepare(self, setups: Collection[Setup], jobs: int | None) -> int:
-        require_packages()
+        require_linux()
+        if any(backend_name(setup.options.backend) == "local" for setup in setups):
+            require_packages()
         ide = IDE_ENVIRONMENTS if any(setup.options.has_desk for setup in setups) else ()
         for runtime in (*ide, "python"):  # The other toolchains are installed on first use.
             conda.installed(runtime)
@@ -132,7 +134,7 @@ class OnServer(_Elsewhere):
 
     async def prepare(self, setups: Collection[Setup], jobs: int | None) -> int:
         room = await self._address.max_envs()
-        return jobs or min(room, _MOST_REMOTE_JOBS)
+        return jobs or capacity.remote_jobs(setups, room)
 
     async def _dial(self, task: Task, setup: Setup) -> Link:
         while True:
@@ -159,7 +161,7 @@ class OnRay(_Elsewhere):
     async def prepare(self, setups: Collection[Setup], jobs: int | None) -> int:
         self._may_grow = jobs is not None
         room = max(self._cluster.room_for(_request(setup, None)) for setup in setups)
-        return jobs or max(1, min(room, _MOST_REMOTE_JOBS))
+        return jobs or capacity.remote_jobs(setups, room)
 
     async def check(self, task: Task, setup: Setup) -> None:
         request = _request(setup, task.spec.limits)

@@ -41,8 +41,15 @@ class Server:
         """Gives the port. On leaving, every environment is closed."""
         try:
             # Pings find a dead peer through TCP. A client that is slow to answer them is only idle.
-            options = SOCKET_OPTIONS | {"ping_timeout": None, "logger": _quiet, "server_header": None}
-            server = await serve(self._attend, host, port, process_request=self._refusal, **options)
+            server = await serve(
+                self._attend,
+                host,
+                port,
+                process_request=self._refusal,
+                ping_timeout=None,
+                logger=_quiet,
+                **SOCKET_OPTIONS,
+            )
         except (OSError, UnicodeError) as error:
             raise UsageError(
                 f"Cannot listen on {host}, port {port}: {error}. Choose another --host or --port."
