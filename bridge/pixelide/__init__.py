@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from pixelide.models.agents import Brief as Brief
     from pixelide.models.agents import Decision as Decision
     from pixelide.models.agents import Usage as Usage
+    from pixelide.models.checkpoints import Checkpoint as Checkpoint
+    from pixelide.models.checkpoints import CheckpointError as CheckpointError
     from pixelide.models.errors import ActionError as ActionError
     from pixelide.models.errors import ChannelError as ChannelError
     from pixelide.models.errors import Error as Error
@@ -41,6 +43,7 @@ _HOMES = {
     "env.gym": ["Env"],
     "env.pool": ["Pool"],
     "models.agents": ["AgentSettings", "Brief", "Decision", "Usage"],
+    "models.checkpoints": ["Checkpoint", "CheckpointError"],
     "models.errors": [
         "ActionError",
         "ChannelError",

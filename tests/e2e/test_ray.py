@@ -11,8 +11,8 @@ import pytest
 
 from pixelide import Trace
 from pixelide.experiments.store import RunFolder
+from tests.ray_cluster import kill_tree, ray_cluster
 from tests.runs import Paid, write_tasks
-from tests.serving import kill_tree, ray_cluster
 from tests.support import cli, until, write_double_task
 
 ROOT = Path(__file__).parents[2]

@@ -2,9 +2,12 @@
 
 import asyncio
 import json
+import runpy
 import signal
+import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import gymnasium
@@ -262,3 +265,40 @@ def test_a_run_waits_for_places_keeps_its_budget_and_resumes_anywhere(run, tmp_p
     stored = b"".join(path.read_bytes() for path in Path(rest.data["out"]).rglob("*") if path.is_file())
     assert TOKEN.encode() not in stored
     assert json.dumps(str(tasks / "0")).encode() in stored
+
+
+@pytest.mark.parametrize("is_remote", [False, True])
+def test_checkpoints_restore_and_fork_wherever_they_were_taken(url, task, tmp_path, is_remote):
+    def make(remotely, task=task):
+        return (partial(pixelide.connect, url) if remotely else pixelide.Env)(task, **options)
+
+    def listed(env):
+        return env.step(bash("echo $A *"))[0]["text"]
+
+    options = {"mode": "text", "trace": tmp_path / "traces"}
+    with make(is_remote) as env, make(not is_remote) as elsewhere:
+        env.reset()
+        *_, info = env.step(bash("A=kept; touch b; echo made"))
+        point = env.checkpoint()
+        env.step(bash("A=lost; rm *; touch c"))
+        with env.fork() as twin:
+            assert env.restore(point)[0]["text"] == "made\n"
+            assert (listed(env), listed(twin)) == ("kept a.txt b\n", "lost c\n")
+            branch = Trace(twin.latest[1]["trace"]).episode.branch
+        assert (branch.trace, branch.step) == (Path(info["trace"]).name, 2)
+        assert [bool(step.restored) for step in Trace(info["trace"]).steps()] == [False, False, True]
+        elsewhere.restore(point)
+        assert listed(elsewhere) == "kept a.txt b\n"
+    with make(is_remote, "humaneval/0") as other, pytest.raises(pixelide.CheckpointError):
+        other.restore(point)
+
+
+@pytest.mark.parametrize("mode", ["text", pytest.param("pure", marks=pytest.mark.heavy)])
+def test_the_example_plays_a_group_of_eight_from_one_checkpoint(url, tmp_path, mode, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["example", "--mode", mode, "--server", url, "--trace", str(tmp_path)])
+    runpy.run_path(str(Path(__file__).parents[2] / "examples/rollout_group.py"), run_name="__main__")
+    forks = [trace for trace in map(Trace, tmp_path.iterdir()) if trace.episode.branch]
+    assert len(forks) == len(capsys.readouterr().out.splitlines()) == 8
+    assert len({trace.episode.branch for trace in forks}) == 1
+    added = {("x + y" in str(next(trace.steps()).given), trace.episode.grade.score) for trace in forks}
+    assert added == {(True, 1), (False, 0)}

@@ -3,8 +3,9 @@
 import os
 import weakref
 from collections.abc import Coroutine, Mapping, Sequence
+from copy import copy, deepcopy
 from dataclasses import replace
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
 import gymnasium
 from pydantic import JsonValue
@@ -15,6 +16,7 @@ from pixelide.env.pool import Pool
 from pixelide.models.actions import Turn
 from pixelide.models.agents import AgentSettings, Brief
 from pixelide.models.briefing import ToolSchema, describe, tool_schemas
+from pixelide.models.checkpoints import Checkpoint
 from pixelide.models.errors import UsageError
 from pixelide.models.options import Options, Size
 from pixelide.models.results import Grade, Observation, Outcome, Pixels
@@ -30,6 +32,11 @@ class FullCore(Core, Protocol):
     """All that `Env` needs of a core, here or on a server."""
 
     options: Options
+
+    @property
+    def latest(self) -> Outcome: ...
+
+    async def fork(self, point: Checkpoint | None = None) -> Self: ...
 
     async def commands(self) -> list[Command]: ...
 
@@ -91,11 +98,18 @@ class Env(gymnasium.Env[Values, Turn]):
             raise UsageError("No episode is running. Call reset() first.")
         return self._observation
 
-    def _run(self, work: Coroutine[Any, Any, Result]) -> Result:
-        # Started on first use, so that an Env which is only asked for its spaces costs nothing.
+    @property
+    def latest(self) -> tuple[Values, Values]:
+        """The last `obs` and `info`. A fork has no other way to give its first."""
+        return self._unpack(self.core.latest)
+
+    def _own(self) -> None:
         if self._owner is None:
             self._owner = os.getpid()
             self._finalizer = weakref.finalize(self, _close, self.core, self._owner)
+
+    def _run(self, work: Coroutine[Any, Any, Result]) -> Result:
+        self._own()  # On first use, so that an Env which is only asked for its spaces costs nothing.
         if os.getpid() != self._owner:
             work.close()
             raise UsageError("This Env was started before its process forked. Make it in the child.")
@@ -127,6 +141,23 @@ class Env(gymnasium.Env[Values, Turn]):
     def grade(self) -> Grade:
         """Score the work as it stands, and leave the episode as it was."""
         return self._run(self.core.grade())
+
+    def checkpoint(self) -> Checkpoint:
+        """The episode as it stands, which it leaves as it was. docs/checkpoints.md says what that holds."""
+        return self._run(self.core.checkpoint())
+
+    def restore(self, point: Checkpoint) -> tuple[Values, Values]:
+        """Go back to a checkpoint of this task, whether or not an episode is running."""
+        return self._unpack(self._run(self.core.restore(point)))
+
+    def fork(self, point: Checkpoint | None = None) -> Self:
+        """A new Env like this one, at `point` or where this stands. It is the caller's to close."""
+        twin = copy(self)
+        twin._adopt(self._run(self.core.fork(point)))
+        twin._own()
+        twin._np_random = deepcopy(self._np_random)
+        twin._unpack(twin.core.latest)
+        return twin
 
     def brief(self, **settings: Any) -> Brief:
         """What an agent with these settings is told of this environment."""

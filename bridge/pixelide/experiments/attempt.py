@@ -30,7 +30,7 @@ class Attempt:
         self._env = env
         self._folder = Path()
         self.charged = False
-        self.step, self.grade, self.stop, self.close = env.step, env.grade, env.stop, env.close
+        self.step, self.stop = env.step, env.stop
 
     async def reset(self, *, seed: int | None = None, labels: Json | None = None) -> Outcome:
         outcome = await self._env.reset(seed=seed, labels=labels)
@@ -54,7 +54,7 @@ class Attempt:
             except GraderError:
                 await self._grade_again()
             finally:
-                await self.close()
+                await self._env.close()
         except Exception:
             # After a fault in cleaning up the grade stands, and playing again would double the episode.
             if not self._is_graded():

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Final, Literal
 from pydantic import BaseModel, Field
 
 from pixelide.models import errors
+from pixelide.models.checkpoints import CheckpointError
 from pixelide.models.errors import Error, TaskError
 from pixelide.models.messages import Call
 from pixelide.models.results import Grade, Outcome
@@ -70,6 +71,17 @@ class Stop(Call[Grade], frozen=True):
     agent_error: str | None
 
 
+class TakeCheckpoint(Call[bytes], frozen=True):
+    """It goes to the client whole, so the server keeps none, and any server can restore it."""
+
+    method: Literal["checkpoint"] = "checkpoint"
+
+
+class Restore(Call[Outcome], frozen=True):
+    method: Literal["restore"] = "restore"
+    point: bytes
+
+
 class Commands(Call[list[Command]], frozen=True):
     method: Literal["commands"] = "commands"
 
@@ -89,12 +101,13 @@ class Close(Call[None], frozen=True):
 
 
 EnvCall = Annotated[
-    Open | Reset | Step | GradeNow | Stop | Commands | RunCommand | Dom | Close, Field(discriminator="method")
+    Open | Reset | Step | GradeNow | Stop | TakeCheckpoint | Restore | Commands | RunCommand | Dom | Close,
+    Field(discriminator="method"),
 ]
 
 _ERRORS: dict[str, type[Error]] = {
     kind.__name__: kind
-    for kind in (*vars(errors).values(), BusyError, NotThere)
+    for kind in (*vars(errors).values(), BusyError, CheckpointError, NotThere)
     if isinstance(kind, type) and issubclass(kind, Error)
 }
 

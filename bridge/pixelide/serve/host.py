@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from pixelide.env.core import AsyncEnv
 from pixelide.env.pool import Pool
+from pixelide.models.checkpoints import Checkpoint
 from pixelide.models.errors import ChannelError, Error, SetupError, TaskError, UsageError, explain
 from pixelide.serve import calls
 from pixelide.serve.calls import EnvCall, Fault, NotThere, Reply
@@ -88,6 +89,12 @@ class Host:
                 return await env.grade()
             case calls.Stop():
                 return await env.stop(agent_error=call.agent_error)
+            case calls.TakeCheckpoint():
+                return await asyncio.to_thread((await env.checkpoint()).to_bytes)
+            case calls.Restore():
+                point = await asyncio.to_thread(Checkpoint.from_bytes, call.point)
+                async with nullcontext() if env.running else self._turn_to_start(env):
+                    return await env.restore(point)
             case calls.Commands():
                 return await env.commands()
             case calls.RunCommand():

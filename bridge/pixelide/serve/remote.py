@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
+from copy import copy
 from pathlib import PurePosixPath
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ from pydantic import BaseModel, JsonValue, ValidationError
 
 from pixelide.dialects import mistake
 from pixelide.models.actions import Turn
+from pixelide.models.checkpoints import Checkpoint, require_checkpoint
 from pixelide.models.errors import ChannelError, UsageError, explain
 from pixelide.models.messages import Call, Response, Result
 from pixelide.models.options import Options
@@ -29,6 +31,8 @@ from pixelide.tasks.task import Task
 from pixelide.traces.format import Json
 
 Dial = Callable[[], Awaitable[Link]]
+
+_NO_EPISODE = "No episode is running. Call reset() first."
 
 
 def _as_json(value: object, instead: object) -> str:
@@ -63,11 +67,15 @@ class RemoteEnv:
         self.options = Options.checked(options)
         self._dial = dial
         self._task = _located(task)
+        self.has_generator = False
+        self._unconnected()
+
+    def _unconnected(self) -> None:
         self._inbox = Inbox(self.options.trace) if self.options.trace else None
         self._link: Link | None = None
         self._wire = Wire()
         self._turn = asyncio.Lock()
-        self.has_generator = False
+        self._latest: Outcome | None = None
 
     async def __aenter__(self) -> Self:
         return self
@@ -75,11 +83,18 @@ class RemoteEnv:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
+    @property
+    def latest(self) -> Outcome:
+        """What the last reset, step or restore returned."""
+        if self._latest is None or self._link is None:
+            raise UsageError(_NO_EPISODE)
+        return self._latest
+
     async def open(self) -> None:
         """Take a place on the other machine, which checks the task and the options."""
         async with self._turn:
             if self._link is None:
-                self._link, self._wire = await self._dial(), Wire()
+                self._link, self._wire, self._latest = await self._dial(), Wire(), None
                 try:
                     self.has_generator = (await self._introduce()).has_generator
                 except BaseException:
@@ -101,7 +116,7 @@ class RemoteEnv:
 
     async def _exchange(self, call: Call[Result]) -> Result:
         if (link := self._link) is None:
-            raise UsageError("No episode is running. Call reset() first.")
+            raise UsageError(_NO_EPISODE)
         request = await asyncio.to_thread(self._wire.encode, call)
         try:
             reply = await asyncio.to_thread(self._take, await link.ask(request))
@@ -129,10 +144,11 @@ class RemoteEnv:
 
     async def _play(self, call: Call[Outcome]) -> Outcome:
         outcome = await self._call(call)
-        if not (self._inbox and outcome.info.trace):
-            return outcome
-        trace = str(self._inbox.parent / PurePosixPath(outcome.info.trace).name)
-        return outcome.model_copy(update={"info": outcome.info.model_copy(update={"trace": trace})})
+        if self._inbox and outcome.info.trace:
+            trace = str(self._inbox.parent / PurePosixPath(outcome.info.trace).name)
+            outcome = outcome.model_copy(update={"info": outcome.info.model_copy(update={"trace": trace})})
+        self._latest = outcome
+        return outcome
 
     async def _begin(self, call: Call[Outcome]) -> Outcome:
         """A call that needs no earlier episode, so a connection that was lost meanwhile is made anew."""
@@ -165,6 +181,24 @@ class RemoteEnv:
 
     async def stop(self, *, agent_error: str | None = None) -> Grade:
         return await self._call(calls.Stop(agent_error=agent_error))
+
+    async def checkpoint(self) -> Checkpoint:
+        return await asyncio.to_thread(Checkpoint.from_bytes, await self._call(calls.TakeCheckpoint()))
+
+    async def restore(self, point: Checkpoint) -> Outcome:
+        data = await asyncio.to_thread(require_checkpoint(point).to_bytes)
+        return await self._begin(calls.Restore(point=data))
+
+    async def fork(self, point: Checkpoint | None = None) -> Self:
+        point = await self.checkpoint() if point is None else point
+        twin = copy(self)
+        twin._unconnected()
+        try:
+            await twin.restore(point)
+        except BaseException:
+            await twin.close()
+            raise
+        return twin
 
     async def commands(self) -> list[Command]:
         return await self._call(calls.Commands())
