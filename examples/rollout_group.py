@@ -58,9 +58,8 @@ def main():
     rewards = [reward for _, reward in group]
     mean, spread = statistics.mean(rewards), statistics.pstdev(rewards) or 1
     for number, (pairs, reward) in enumerate(group):
-        print(
-            f"rollout {number}: {len(pairs)} steps, reward {reward:g}, advantage {(reward - mean) / spread:+.2f}"
-        )
+        advantage = (reward - mean) / spread
+        print(f"rollout {number}: {len(pairs)} steps, reward {reward:g}, advantage {advantage:+.2f}")
 
 
 if __name__ == "__main__":
