@@ -15,6 +15,7 @@ from pixelide.sandbox import cgroups
 from pixelide.sandbox.base import SiteSpec
 from pixelide.sandbox.commands import run_script
 from pixelide.sandbox.local import LocalBackend
+from tests.backends import require
 from tests.support import FIXED, Driver, act, bash, typed, until, write_task
 
 SMALL = {"memory_mb": 200, "processes": 40, "disk_mb": 20}
@@ -29,8 +30,10 @@ GREPS = 'kind = "command"\ncommand = "grep -q 2 main.py"'
 needs_groups = pytest.mark.skipif(len(cgroups.parents()) < 3, reason="This user may not make control groups.")
 
 
-@pytest.fixture(params=["local", "local without groups"])
+@pytest.fixture(params=["local", "local without groups", "docker"])
 def backend(request, monkeypatch):
+    if request.param == "docker":
+        return require("docker")
     if request.param == "local without groups":
         monkeypatch.setattr(cgroups, "parents", dict)
     elif not cgroups.parents():
@@ -99,7 +102,9 @@ async def test_a_setup_that_reaches_a_limit_is_the_tasks_fault(backend, tmp_path
 )
 def test_the_desk_outlives_an_excess_in_the_terminal(backend, limit, value, command, tmp_path):
     task = write_task(tmp_path, {"main.py": ""}, open=["main.py"], grade=GREPS)
-    with pixelide.Env(task, backend=backend, limits={limit: value}, max_steps=None) as env:
+    with pixelide.Env(
+        task, backend=require(backend, desk=True), limits={limit: value}, max_steps=None
+    ) as env:
         vscode = Driver(env)
         vscode.do(typed("2"), "xdotool key ctrl+grave")
         until(

@@ -1,3 +1,6 @@
+"""The backend suite. Every backend passes it."""
+
+import asyncio
 import os
 import signal
 import socket
@@ -11,17 +14,23 @@ import pytest
 from pixelide import Trace
 from pixelide.models.files import Entry, Snapshot
 from pixelide.runtime.places import cache_dir
+from pixelide.sandbox.backends import BACKENDS, find_backend
 from pixelide.sandbox.base import SiteSpec
-from pixelide.sandbox.commands import run, run_script
-from pixelide.sandbox.local import LocalBackend
+from pixelide.sandbox.commands import Completed, run, run_script
 from pixelide.sandbox.transfer import TooLarge, get_files, put_files, take_snapshot
-from tests.support import alive, descendants, typed, until
+from tests.backends import require, started_by
+from tests.support import alive, typed, until
+
+
+@pytest.fixture(params=BACKENDS)
+def backend(request):
+    return require(request.param)
 
 
 @pytest.fixture
-async def workspace(monkeypatch):
+async def workspace(backend, monkeypatch):
     monkeypatch.setenv("HOST_SECRET", "marker_91")
-    site = await LocalBackend().start(SiteSpec())
+    site = await find_backend(backend).start(SiteSpec())
     yield site.workspace
     await site.close()
     await site.close()
@@ -31,18 +40,17 @@ async def output(sandbox, script):
     return (await run_script(sandbox, script, timeout=30, cwd="/workspace")).stderr
 
 
-async def test_nothing_of_the_hosts_home_variables_or_users_is_inside(workspace, tmp_path):
+async def test_nothing_of_the_hosts_home_variables_or_users_is_inside(backend, workspace, tmp_path):
     (tmp_path / "marker").write_text("marker_91")
     assert "marker_91" not in await output(workspace, f"env; cat /proc/*/environ {tmp_path}/marker")
     assert await output(workspace, "cut -d: -f1 /etc/passwd; id -un; hostname; ls /home") == (
         "root\nagent\nnobody\nagent\npixelide\nagent"
     )
-    assert (
-        await output(workspace, f"ls -d {Path.home()} {Path(__file__).parent} /usr/local 2>/dev/null") == ""
-    )
-    assert str(cache_dir()) not in await output(
-        workspace, "cut -d ' ' -f 4,11 /proc/self/mountinfo; cat /proc/*/cmdline"
-    )
+    assert await output(workspace, f"ls -A {Path.home()} {Path(__file__).parent} 2>/dev/null") == ""
+    assert str(cache_dir()) not in await output(workspace, "cat /proc/*/cmdline")
+    if backend == "local":  # An image has its own /usr/local, and Docker shows where a mount comes from.
+        assert await output(workspace, f"ls -d {Path.home()} /usr/local 2>/dev/null") == ""
+        assert str(cache_dir()) not in await output(workspace, "cut -d ' ' -f 4,11 /proc/self/mountinfo")
     assert await output(workspace, "find /usr/lib/python3* /opt -name 'human_eval*' 2>/dev/null") == ""
 
 
@@ -93,8 +101,46 @@ async def test_a_timeout_ends_the_programs_children_too(workspace):
     assert (await run(workspace, ["no-such-program"], timeout=30)).exit_code == 127
 
 
-def test_the_workspace_cannot_reach_the_desk(ide):
-    vscode = ide()
+async def test_programs_have_no_privileges_and_can_gain_none(workspace):
+    status = await output(workspace, "grep -E '^(CapEff|CapPrm|NoNewPrivs)' /proc/self/status")
+    assert [int(line.split()[1], 16) for line in status.splitlines()] == [0, 0, 1]
+
+
+async def test_a_program_gets_its_folder_variables_and_streams_and_reports_its_end(workspace):
+    script = 'pwd; echo "$GIVEN $PIXELIDE_WORK_ROOT"; cat; echo aside >/dev/stderr; exit 3'
+    given = bytes(range(256)) * 2**14
+    done = await run(
+        workspace, ["sh", "-c", script], cwd="/tmp", env={"GIVEN": "雪"}, stdin=given, timeout=30
+    )
+    assert done == Completed(3, "/tmp\n雪 /workspace\n".encode() + given, "aside")
+    assert await output(workspace, f": {'x' * 100_000}; umask; ls /proc/self/fd | xargs") == "0022\n0 1 2 3"
+    assert await output(workspace, "yes | head -1; echo ${PIPESTATUS[0]}") == "y\n141"
+    together = await asyncio.gather(*(output(workspace, f"echo {number}") for number in range(40)))
+    assert together == [str(number) for number in range(40)]
+
+
+async def test_time_spent_waiting_for_a_processor_is_known(workspace):
+    busy = "for n in 1 2 3; do taskset -c $(taskset -cp $$ | grep -o '[0-9]*$') yes >/dev/null & done; wait"
+    process = await workspace.spawn(["bash", "-c", busy])
+    async with asyncio.timeout(30):
+        while not process.starved():
+            await asyncio.sleep(0.02)
+    assert process.running
+    await process.kill()
+    assert not process.running
+
+
+async def test_programs_reach_the_bridges_socket_and_cannot_replace_it(workspace):
+    with workspace.listen("test") as listener:
+        client = "import socket as s; c = s.socket(s.AF_UNIX); c.connect('/run/pixelide/test'); c.send(b'hi')"
+        await output(workspace, f'rm -f /run/pixelide/test; python -c "{client}"')
+        listener.settimeout(30)
+        with listener.accept()[0] as connection:
+            assert connection.recv(9) == b"hi"
+
+
+def test_the_workspace_cannot_reach_the_desk(backend, ide):
+    vscode = ide(backend=require(backend, desk=True))
     seen = vscode.shell("cat /proc/*/comm; ls -A /tmp/.X11-unix /tmp/profile 2>/dev/null").stderr
     assert not {"Xvfb", "chromium", "X0"} & set(seen.split())
     # The network is shared, so whatever listened on it would be listed here.
@@ -109,12 +155,13 @@ def test_the_workspace_cannot_reach_the_desk(ide):
     )
 
 
-def test_closing_leaves_no_process_or_descriptor(ide):
-    ide().env.close()  # The first start opens what libraries keep for good.
-    before, descriptors = descendants(), psutil.Process().num_fds()
-    vscode = ide()
+def test_closing_leaves_no_process_or_descriptor(backend, ide):
+    # The first start opens what libraries keep for good.
+    ide(backend=require(backend, desk=True)).env.close()
+    before, descriptors = started_by(os.getpid(), backend), psutil.Process().num_fds()
+    vscode = ide(backend=backend)
     vscode.do("xdotool key ctrl+grave", typed("setsid sleep 503 &\n"))
-    started = descendants() - before
+    started = started_by(os.getpid(), backend) - before
     assert "sleep" in {process.name() for process in started}
     vscode.env.close()
     assert not alive(started)
@@ -123,7 +170,7 @@ def test_closing_leaves_no_process_or_descriptor(ide):
 
 OWNER = """
 import sys, pixelide
-env = pixelide.Env("humaneval/0", trace=sys.argv[1], max_steps=None)
+env = pixelide.Env("humaneval/0", trace=sys.argv[1], backend=sys.argv[2], max_steps=None)
 env.reset()
 env.step(["xdotool key ctrl+grave", "xdotool type 'setsid sleep 504 &\\n'"])
 for number in range(2, 1000):
@@ -132,10 +179,11 @@ for number in range(2, 1000):
 """
 
 
-def test_sigkill_takes_everything_along_and_leaves_a_whole_trace(tmp_path):
-    with subprocess.Popen([sys.executable, "-c", OWNER, tmp_path], stdout=subprocess.PIPE) as owner:
+def test_sigkill_takes_everything_along_and_leaves_a_whole_trace(backend, tmp_path):
+    command = [sys.executable, "-c", OWNER, tmp_path, require(backend, desk=True)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as owner:
         assert [owner.stdout.readline() for _ in range(4)][-1] == b"5\n"
-        started = descendants(owner.pid)
+        started = started_by(owner.pid, backend)
         owner.send_signal(signal.SIGKILL)
         finished = int([b"5", *owner.stdout][-1])
     assert len(started) > 8

@@ -28,6 +28,12 @@ def with_headroom(limits: Limits) -> Limits:
     )
 
 
+def stored_in(descriptor: int) -> int:
+    """The bytes that a file system in memory takes."""
+    disk = os.fstatvfs(descriptor)
+    return (disk.f_blocks - disk.f_bfree) * disk.f_frsize + (disk.f_files - disk.f_ffree) * FILE_BYTES
+
+
 class Guard:
     """It measures whatever the groups do not hold. `disk` is a descriptor on the workspace's file system."""
 
@@ -52,8 +58,7 @@ class Guard:
         """The first limit that was reached, in words. Only a `thorough` check may take over a moment."""
         if self._closed:
             return self._sentence
-        disk = os.fstatvfs(self._disk)
-        stored = (disk.f_blocks - disk.f_bfree) * disk.f_frsize + (disk.f_files - disk.f_ffree) * FILE_BYTES
+        stored = stored_in(self._disk)
         if stored >= self._limits.disk_mb * 2**20:
             self._note("disk_mb")
         refusals = Counter(self._groups.refusals())

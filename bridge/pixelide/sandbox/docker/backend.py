@@ -2,14 +2,15 @@
 
 import asyncio
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from pathlib import Path
 
 from pixelide.models.errors import TaskError
 from pixelide.runtime import conda
-from pixelide.sandbox import mounts, variables
+from pixelide.sandbox import mounts, network, variables
 from pixelide.sandbox.base import HOME, SiteSpec
 from pixelide.sandbox.commands import run
-from pixelide.sandbox.docker import images
+from pixelide.sandbox.docker import images, proxy
 from pixelide.sandbox.docker.container import Container, Plan
 from pixelide.sandbox.docker.engine import engine
 from pixelide.sandbox.docker.folders import sweep_once
@@ -30,15 +31,14 @@ class _Survey:
 _surveys: dict[tuple[str, str], _Survey] = {}
 
 
-def _own_python() -> Plan:
-    """Of an image yet to be named, with only what process 1 needs."""
-    return Plan("", {conda.mount_point("devtools"): conda.installed("devtools")})
+def _own_python() -> dict[str, Path]:
+    """All that process 1 needs."""
+    return {conda.mount_point("devtools"): conda.installed("devtools")}
 
 
 async def _survey(name: str, image: str, work_root: str) -> _Survey:
     if (image, work_root) not in _surveys:
-        plan = replace(_own_python(), image=name, writable=True)
-        container = await Container.start(plan)
+        container = await Container.start(Plan(name, _own_python(), writable=True))
         try:
             # Docker gives "/" to a user whom the image does not list.
             homeless = container.environment.get("HOME", "/") == "/"
@@ -62,8 +62,8 @@ class _Site:
 
     async def add_desk(self) -> Container:
         image = await asyncio.to_thread(images.installed, "desk")
-        network = f"container:{self.workspace.name}"
-        desk = await Container.start(replace(_own_python(), image=image, in_memory=_SCRATCH, network=network))
+        plan = Plan(image, _own_python(), in_memory=_SCRATCH, network=f"container:{self.workspace.name}")
+        desk = await Container.start(plan)
         self._cleanup.push_async_callback(desk.close)
         desk.environment = variables.BASIC
         return desk
@@ -85,6 +85,16 @@ async def _plan(spec: SiteSpec) -> tuple[Plan, str, dict[str, str] | None]:
     return plan, root, survey.environment
 
 
+def _open_network(workspace: Container, cleanup: AsyncExitStack) -> None:
+    listener = cleanup.enter_context(workspace.listen_on_loopback(proxy.PORT))
+    serving = asyncio.create_task(proxy.serve(listener))
+    cleanup.push_async_callback(asyncio.wait, [serving])
+    cleanup.callback(serving.cancel)
+    certificates = workspace.share("certificates.pem", network.etc_files()[network.CERTIFICATES])
+    trust = dict.fromkeys(network.VARIABLES, certificates)
+    workspace.environment = {**trust, **workspace.environment, **proxy.VARIABLES}
+
+
 class DockerBackend:
     def lacks(self, image: str) -> str:
         if image.startswith(("/", ".", "~")):
@@ -101,5 +111,8 @@ class DockerBackend:
             cleanup.push_async_callback(workspace.close)
             workspace.work_root = work_root
             workspace.environment = variables.of_workspace(spec, work_root, environment)
-            gauges = Gauges(workspace, plan, cleanup)
+            if spec.network:
+                _open_network(workspace, cleanup)
+            gauges = Gauges(workspace, plan)
+            cleanup.push_async_callback(gauges.close)
             return _Site(workspace, gauges, cleanup.pop_all())

@@ -208,10 +208,12 @@ class Container:
         self._folder.put(name, content)
         return f"{SOCKETS}/{name}"
 
-    def clear(self, spared: Sequence[bytes] = ()) -> None:
+    async def clear(self, spared: Sequence[bytes] = ()) -> None:
         """Kill every program whose command starts with none of `spared`."""
-        with suppress(SandboxError):
-            self._order(f"clear {json.dumps([os.fsdecode(each) for each in spared])}").close()
+        order = f"clear {json.dumps([os.fsdecode(each) for each in spared])}"
+        with suppress(SandboxError, OSError), self._order(order) as done:
+            done.setblocking(False)
+            await asyncio.wait_for(asyncio.get_running_loop().sock_recv(done, 1), _PATIENCE)
 
     async def close(self) -> None:
         self._closing = self._closing or asyncio.create_task(self._close())

@@ -24,19 +24,20 @@ class Engine:
 
 def engine() -> Engine:
     system.require_linux()
-    # A forked process must not share its parent's connections.
-    return _connect(os.environ.get("DOCKER_HOST", ""), os.getpid())
+    return _connect(os.environ.get("DOCKER_HOST", ""))
 
 
 @cache
-def _connect(host: str, pid: int) -> Engine:
+def _connect(host: str) -> Engine:
     import docker
 
     elsewhere = "Its containers mount this machine's folders, so run pixelide where a Linux engine runs."
     if host and not host.startswith("unix://"):
         raise SetupError(f"DOCKER_HOST is {host}, and the Docker backend needs a unix:// socket. {elsewhere}")
     try:
-        api = docker.from_env(timeout=300, max_pool_size=64).api
+        api = docker.from_env(timeout=300).api
+        # The SDK would keep a connection for each address, and a forked process would share them.
+        api.headers["Connection"] = "close"
         info = api.info()
     except (docker.errors.DockerException, OSError) as error:
         remedy = (

@@ -1,95 +1,106 @@
-"""Whether a workspace has run into a limit. Read through descriptors, so a choked container still tells."""
+"""Noticing that a container has reached a limit, and leaving it fit to be graded.
+
+The kernel's counts are read through descriptors, so a choked container still tells.
+"""
 
 import asyncio
 import os
 import re
-import time
-from contextlib import AsyncExitStack, suppress
+from contextlib import ExitStack, suppress
 
 from pixelide.models.errors import SandboxError
+from pixelide.models.limits import Exhaustible, reached
 from pixelide.sandbox.docker.container import Container, Plan
+from pixelide.sandbox.docker.disk import Disk
 from pixelide.sandbox.docker.engine import asking, engine
+from pixelide.sandbox.guard import OURS, with_headroom
 
-# The kernel's counts of refusals, in version 2 of control groups and in version 1.
-_COUNTERS = {
-    "memory_mb": (rb"^oom_kill [1-9]", ["memory.events", "memory/memory.oom_control"]),
-    "processes": (rb"^max [1-9]", ["pids.events", "pids/pids.events"]),
-}
-_GLANCE_EVERY = 0.1
-_MEASURE_EVERY = 10
-
-
-def _used(folder: int) -> int:
-    found = os.fstatvfs(folder)
-    return (found.f_blocks - found.f_bfree) * found.f_frsize
+_INTERVAL = 0.1
+_DISK_HEADROOM = 64 * 2**20
+_VERSION_2 = ("memory.events", "pids.events")
+_VERSION_1 = ("memory/memory.oom_control", "memory/memory.max_usage_in_bytes", "pids/pids.events")
 
 
 class Gauges:
-    def __init__(self, container: Container, plan: Plan, cleanup: AsyncExitStack) -> None:
+    def __init__(self, container: Container, plan: Plan) -> None:
         self._container = container
         self._limits = plan.limits
-        self._reached: str | None = None
-        self._cleanup = AsyncExitStack()
-        cleanup.push_async_callback(self._close)
-        self._watching: asyncio.Task[None] | None = None
-        self._counters = []
-        for limit, (pattern, names) in _COUNTERS.items():
-            for name in names:
+        self._sentence: str | None = None
+        self._refused = 0
+        self._disk_allowed = plan.limits.disk_mb * 2**20
+        self._checking = asyncio.Lock()
+        self._files: dict[str, int] = {}
+        with ExitStack() as opened:
+            self._descriptors = opened
+            for name in (*_VERSION_2, *_VERSION_1):
                 with suppress(FileNotFoundError):
-                    self._counters.append((limit, pattern, self._open(f"/sys/fs/cgroup/{name}")))
-        self._in_memory = [self._open(folder) for folder in (*plan.in_memory, "/dev/shm")]
-        self.unenforced = engine().unenforced
-        self._root = self._open("/") if plan.writable else None
-        self._layer = 0
-        self._at_measure = (time.monotonic(), 0 if self._root is None else _used(self._root))
-        if plan.writable:
-            # Few storage drivers have quotas. Watching comes late, and misses deleted files held open.
-            self.unenforced += ("disk_mb",)
-            self._watching = asyncio.create_task(self._watch())
+                    self._files[name] = self._open(f"/sys/fs/cgroup/{name}")
+            in_memory = [self._open(folder) for folder in (*plan.in_memory, "/dev/shm")]
+            self._disk = Disk(container.name, in_memory, self._open("/") if plan.writable else None)
+            self._descriptors = opened.pop_all()
+        # Few storage drivers have quotas. Watching comes late, and misses deleted files that are held open.
+        self.unenforced = engine().unenforced + (("disk_mb",) if plan.writable else ())
+        self._patrolling = asyncio.create_task(self._patrol())
 
     def _open(self, path: str) -> int:
-        self._cleanup.callback(os.close, descriptor := self._container.open(path))
+        self._descriptors.callback(os.close, descriptor := self._container.open(path))
         return descriptor
 
-    def _room(self) -> int:
-        return self._limits.disk_mb * 2**20 - self._layer - sum(map(_used, self._in_memory))
+    def _count(self, name: str, key: str = "") -> int:
+        with suppress(KeyError, OSError):  # It is of the other version, or the container is gone.
+            text = os.pread(self._files[name], 4096, 0).decode()
+            if found := re.search(rf"^{key} ?(\d+)$", text, re.MULTILINE):
+                return int(found[1])
+        return 0
 
-    def _measure_layer(self) -> int:
-        with asking("measure a container") as api:
-            listed = api.containers(filters={"name": self._container.name}, size=True)
-        return sum(each.get("SizeRw", 0) for each in listed)
+    def _ran_out_of_memory(self) -> bool:
+        if self._count("memory.events", "oom"):
+            return True
+        # Version 1 also counts a kill when the whole machine is short, which is not this workspace's doing.
+        peak = self._count("memory/memory.max_usage_in_bytes")
+        return peak >= 0.95 * self._limits.memory_mb * 2**20 and self._count(_VERSION_1[0], "oom_kill") > 0
 
-    async def _disk_is_full(self) -> bool:
-        """Measuring an image's layer walks it, so that waits until the host's disk has grown by enough."""
-        if self._root is not None:
-            (then, used_then), used = self._at_measure, _used(self._root)
-            if used - used_then >= self._room() or time.monotonic() - then > _MEASURE_EVERY:
-                with suppress(SandboxError):
-                    self._layer = await asyncio.to_thread(self._measure_layer)
-                self._at_measure = (time.monotonic(), used)
-        return self._room() <= 0
+    def _refusals(self) -> int:
+        return self._count("pids.events", "max") + self._count("pids/pids.events", "max")
 
-    async def _watch(self) -> None:
-        while not await self._disk_is_full():
-            await asyncio.sleep(_GLANCE_EVERY)
-        self._reached = self._reached or "disk_mb"
-        self._container.clear()
+    async def _excess(self) -> Exhaustible | None:
+        """One that has not been dealt with."""
+        if (refused := self._refusals()) > self._refused:
+            self._refused = refused
+            return "processes"
+        if not self._sentence and self._ran_out_of_memory():
+            return "memory_mb"
+        return "disk_mb" if await self._disk.holds(self._disk_allowed) else None
 
     async def limit_reached(self) -> str | None:
-        for limit, pattern, counter in self._counters:
-            with suppress(OSError):  # The container is gone.
-                if re.search(pattern, os.pread(counter, 4096, 0), re.MULTILINE):
-                    self._reached = self._reached or limit
-        if not self._reached and await self._disk_is_full():
-            self._reached = "disk_mb"
-        return (
-            self._reached
-            and f"The workspace reached its limit {self._reached} = {getattr(self._limits, self._reached)}."
-        )
+        async with self._checking:
+            if not self._patrolling.done() and (excess := await self._excess()):
+                await self._relieve(excess)
+                self._sentence = self._sentence or reached(excess, self._limits)
+        return self._sentence
 
-    async def _close(self) -> None:
-        if self._watching:
-            self._watching.cancel()
-            await asyncio.wait([self._watching])
-        self._counters, self._in_memory, self._root = [], [], None
-        await self._cleanup.aclose()
+    async def _relieve(self, excess: Exhaustible) -> None:
+        """The IDE and a snapshot under way are spared, but only once, since anything can take their names."""
+        await self._container.clear(() if self._sentence else OURS)
+        self._refused = self._refusals()
+        if excess == "disk_mb":
+            self._disk_allowed = await self._disk.size() + _DISK_HEADROOM
+        if not self._sentence and "memory_mb" not in self.unenforced:
+            await asyncio.to_thread(self._loosen)
+
+    def _loosen(self) -> None:
+        """Files in memory count against the limit, and may leave no room for the program that reads them."""
+        memory = f"{with_headroom(self._limits).memory_mb}m"
+        with suppress(SandboxError), asking("change a container's limits") as api:
+            api.update_container(self._container.name, mem_limit=memory, memswap_limit=memory)
+
+    async def _patrol(self) -> None:
+        while True:
+            await asyncio.sleep(_INTERVAL)
+            await self.limit_reached()
+
+    async def close(self) -> None:
+        self._patrolling.cancel()
+        await asyncio.wait([self._patrolling])
+        async with self._checking:
+            self._descriptors.close()

@@ -67,6 +67,7 @@ def _clear(spared: tuple[bytes, ...]) -> None:
 
 def _start(argv: list[str], cwd: str, env: dict[str, str], streams: list[int]) -> int:
     stdin, stdout, stderr = streams
+    patience = 50
     while True:
         try:
             child = subprocess.Popen(
@@ -74,7 +75,8 @@ def _start(argv: list[str], cwd: str, env: dict[str, str], streams: list[int]) -
             )
         except BlockingIOError:
             # The process limit is reached, which ends the episode. Its files must still be read.
-            _kill(-1)
+            if (patience := patience - 1) < 0:
+                _kill(-1)
             time.sleep(0.01)
             _reap()
         else:

@@ -102,15 +102,9 @@ async def _answer(connection: socket.socket) -> None:
 
 async def serve(listener: socket.socket) -> None:
     """Until it is cancelled."""
-
-    async def answer_in_turn() -> None:
-        while True:
-            await _answer(await waiting.get())
-
-    waiting: asyncio.Queue[socket.socket] = asyncio.Queue(1)
+    places = asyncio.Semaphore(_MOST_CONNECTIONS)
     listener.setblocking(False)
     async with asyncio.TaskGroup() as group:
-        for _ in range(_MOST_CONNECTIONS):
-            group.create_task(answer_in_turn())
-        while True:
-            await waiting.put((await asyncio.get_running_loop().sock_accept(listener))[0])
+        while await places.acquire():
+            connection, _ = await asyncio.get_running_loop().sock_accept(listener)
+            group.create_task(_answer(connection)).add_done_callback(lambda _: places.release())

@@ -17,7 +17,7 @@ from pixelide.tasks.sources import records
 STAND_INS = Setting(
     "yes", f"Whether the records in {OFFLINE} start from a release, with no image.", ("yes", "no")
 )
-NEEDS = "the swe-bench extra; a backend for images, except for stand-ins"
+NEEDS = "the swe-bench extra; Docker or unpacked images, except for stand-ins"
 _STAND_IN_TIMEOUT = 300
 
 
