@@ -47,7 +47,9 @@ def ray_cluster(nodes):
         command, pipe = [sys.executable, "-P", Path(__file__), str(nodes)], subprocess.PIPE
         with subprocess.Popen(command, cwd=folder, env=own, stdin=pipe, stdout=pipe) as holder:
             try:
-                yield SimpleNamespace(**json.loads(holder.stdout.readline()), variables=variables)
+                yield SimpleNamespace(
+                    **json.loads(holder.stdout.readline()), variables=variables, folder=Path(folder)
+                )
             finally:
                 kill_tree(holder.pid)
 

@@ -23,6 +23,8 @@ with pixelide.connect(url, task, mode="text", trace=f"{out}/own") as env:
 command("run", task, "--agent=reference", "--mode=text", "--server", url, f"--out={out}/run")
 command("report", f"{out}/run")
 command("export", f"{out}/run", "--format=atif", f"--out={out}/atif")
+left_open = pixelide.connect(url, task, mode="text")
+left_open.reset()
 """
 
 
@@ -32,4 +34,5 @@ def test_connect_run_report_export_and_view_work_without_linux(tmp_path):
         command = [sys.executable, "-u", "-m", "tests.without_linux", CLIENT, url, task, out]
         result = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
+    assert "Traceback" not in result.stderr
     assert "Solved 1 of 1" in result.stdout

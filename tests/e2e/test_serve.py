@@ -7,6 +7,7 @@ import signal
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from websockets.sync.client import connect as open_socket
 import pixelide
 from pixelide import BusyError, ChannelError, GraderError, TaskError, Trace, UsageError
 from pixelide.env.episode import Episode
+from pixelide.experiments.store import RunFolder
 from pixelide.serve import calls
 from pixelide.serve.link import Address
 from pixelide.serve.parcel import Shelf
@@ -265,6 +267,18 @@ def test_a_run_waits_for_places_keeps_its_budget_and_resumes_anywhere(run, tmp_p
     stored = b"".join(path.read_bytes() for path in Path(rest.data["out"]).rglob("*") if path.is_file())
     assert TOKEN.encode() not in stored
     assert json.dumps(str(tasks / "0")).encode() in stored
+
+
+def test_a_run_stops_when_its_server_stays_away(run, tmp_path, monkeypatch):  # noqa: F811
+    monkeypatch.setattr("pixelide.experiments.venues.RESTART_PATIENCE", 0)
+    with ExitStack() as server:
+        url = server.enter_context(serving(max_envs=1))
+        monkeypatch.setattr("pixelide.experiments.budget.Budget.finish", lambda *_: server.close())
+        assert_refused(
+            run(write_tasks(tmp_path / "tasks", 3), *PAID, "--server", url, "--out=out"), "to resume"
+        )
+    folder = RunFolder(tmp_path / "out")
+    assert (len(folder.graded()), folder.failures()) == (1, {})
 
 
 @pytest.mark.parametrize("is_remote", [False, True])

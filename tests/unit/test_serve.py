@@ -1,5 +1,7 @@
 """What travels between a client and a server."""
 
+import os
+
 import numpy as np
 import pytest
 import zstandard
@@ -92,10 +94,17 @@ def test_a_task_that_is_sent_gets_nothing_of_the_servers(tmp_path, asked):
 
 
 def test_nor_does_it_at_another_seed(tmp_path):
-    generator = {"g": ("file", 0, b"{% set chosen = 'debian' if seed else '' %}")}
-    task = unpacked(tmp_path, generator, b'generator = "g"\nimage = "{{ chosen }}"')
-    with pytest.raises(TaskError, match="needs an image"):
+    generator = {"g": ("file", 0, b"{% set chosen = 'clip' if seed else '' %}")}
+    task = unpacked(tmp_path, generator, b'generator = "g"', b'image_model = "{{ chosen }}"')
+    with pytest.raises(TaskError, match="needs a model"):
         task.at(1)
+
+
+def test_a_task_too_large_to_send_is_refused_unread(tmp_path):
+    folder = write_task(tmp_path, {"data": ""})
+    os.truncate(folder / "workspace/data", 2**36)
+    with pytest.raises(TaskError, match="too large to send"):
+        Parcel.of(find_task(folder))
 
 
 def test_a_task_arrives_with_its_hash_and_its_pinned_seed(tmp_path):

@@ -5,7 +5,7 @@ import sys
 import tomllib
 from contextlib import aclosing, nullcontext, redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 from pydantic import BaseModel
@@ -115,22 +115,26 @@ def run(
         "runnable": runnable or None,
     }
     flags = dict(map(_setting, others or ())) | {key: each for key, each in given.items() if each is not None}
-    _run(names, flags, only or [], _venue(server, ray, warm), dry_run=dry_run, as_json=as_json)
+    _run(names, flags, only or [], _Where(server, ray, warm), dry_run=dry_run, as_json=as_json)
 
 
-def _venue(server: str | None, ray: str | None, warm: int | None) -> "Venue":
-    from pixelide.experiments import venues
+class _Where(NamedTuple):
+    server: str | None
+    ray: str | None
+    warm: int | None
 
-    given = {"--server": server, "--ray": ray, "--warm": warm}
-    if len(named := [flag for flag, value in given.items() if value is not None]) > 1:
-        raise UsageError(f"{named[0]} and {named[1]} do not go together. Leave one out.")
-    if server is not None:
-        return venues.OnServer(server, tell)
-    return venues.Here(warm) if ray is None else venues.OnRay(ray)
+    def venue(self) -> "Venue":
+        from pixelide.experiments import venues
+
+        if len(named := [flag for flag, value in self._asdict().items() if value is not None]) > 1:
+            raise UsageError(f"--{named[0]} and --{named[1]} do not go together. Leave one out.")
+        if self.server is not None:
+            return venues.OnServer(self.server, tell)
+        return venues.Here(self.warm) if self.ray is None else venues.OnRay(self.ray)
 
 
 def _run(
-    names: list[str], flags: dict[str, Any], only: list[str], venue: "Venue", *, dry_run: bool, as_json: bool
+    names: list[str], flags: dict[str, Any], only: list[str], where: _Where, *, dry_run: bool, as_json: bool
 ) -> None:
     from pixelide.cli import run_output
     from pixelide.cli.interrupts import run_until_stopped
@@ -138,7 +142,6 @@ def _run(
     from pixelide.experiments.run import Run
     from pixelide.experiments.store import RunFolder
     from pixelide.experiments.summary import Summary
-    from pixelide.experiments.venues import Here
 
     async def job() -> tuple[Run, Summary | None]:
         async with aclosing(venue):
@@ -161,7 +164,8 @@ def _run(
                 return run, await run.play(advance)
 
     with redirect_stdout(sys.stderr):  # What agents and their libraries print is no part of the result.
-        experiment = Experiment.of(names, flags, only, here=isinstance(venue, Here))
+        experiment = Experiment.of(names, flags, only, here=where.server is None and where.ray is None)
+        venue = where.venue()  # Before the signals are taken, since Ray sets a handler of its own.
         run, summary = run_until_stopped(job(), "Stopped. Run the same command to resume.")
     if summary is None:
         forecast = run.forecast()

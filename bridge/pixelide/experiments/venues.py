@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import time
 from collections.abc import Callable, Collection
 from contextlib import nullcontext
 from functools import partial
@@ -14,7 +15,7 @@ from pixelide.env.machine import Blueprint
 from pixelide.env.pool import Pool
 from pixelide.experiments import capacity
 from pixelide.experiments.conditions import Setup
-from pixelide.models.errors import UsageError, needs_extra
+from pixelide.models.errors import ChannelError, SetupError, UsageError, needs_extra
 from pixelide.models.limits import AskedLimits
 from pixelide.models.results import Outcome
 from pixelide.runtime import conda
@@ -30,6 +31,7 @@ from pixelide.traces.format import Json
 if TYPE_CHECKING:
     from pixelide.serve.cluster import Request
 
+RESTART_PATIENCE = 60
 _BYTES_FOR_AN_ACTOR = 2**28
 
 
@@ -63,7 +65,7 @@ class _TakingTurns(AsyncEnv):
 
 class Here:
     def __init__(self, warm: int | None = None) -> None:
-        self._pool = Pool(warm or 0)
+        self.pool = Pool(warm or 0)
         self._may_warm = warm is None
         self._kind: Blueprint | None = None
         self._starting = asyncio.Semaphore(capacity.cores())
@@ -88,17 +90,17 @@ class Here:
     def expect(self, episodes: int, jobs: int) -> None:
         if self._may_warm and self._kind:
             room = capacity.free_memory() // capacity.BYTES_IF_HEAVY - jobs
-            self._pool = Pool(
+            self.pool = Pool(
                 max(0, min(jobs, capacity.cores() // 2, episodes - jobs, room, capacity.MOST_JOBS))
             )
 
     def env(self, task: Task, setup: Setup, traces: Path) -> Core:
-        env = _TakingTurns(task, pool=self._pool, **_arguments(setup, traces))
+        env = _TakingTurns(task, pool=self.pool, **_arguments(setup, traces))
         env.starting = self._starting
         return env
 
     async def aclose(self) -> None:
-        await self._pool.aclose()
+        await self.pool.aclose()
 
 
 class _Elsewhere:
@@ -137,14 +139,19 @@ class OnServer(_Elsewhere):
         return jobs or capacity.remote_jobs(setups, room)
 
     async def _dial(self, task: Task, setup: Setup) -> Link:
+        deadline = time.monotonic() + RESTART_PATIENCE
         while True:
             try:
                 return await self._address.dial()
+            except ChannelError as error:
+                if time.monotonic() > deadline:  # Or every episode that is left would fail in turn.
+                    raise SetupError(f"{error} Then run the same command to resume.") from None
             except BusyError:
+                deadline = time.monotonic() + RESTART_PATIENCE
                 if self._tell:
                     self._tell(f"{self._address} is full. Episodes wait for a place.")
                 self._tell = None
-                await asyncio.sleep(0.5)
+            await asyncio.sleep(0.5)
 
 
 class OnRay(_Elsewhere):
@@ -152,19 +159,17 @@ class OnRay(_Elsewhere):
         with needs_extra("ray", "--ray"):
             from pixelide.serve.cluster import Cluster
 
-        if not address.strip():  # Ray would start a cluster of its own.
-            raise UsageError("--ray needs the cluster's address, as in HOST:6379.")
         super().__init__()
         self._cluster = Cluster(address.strip())
         self._may_grow = False
 
     async def prepare(self, setups: Collection[Setup], jobs: int | None) -> int:
         self._may_grow = jobs is not None
-        room = max(self._cluster.room_for(_request(setup, None)) for setup in setups)
+        room = max(self._cluster.room_for(request_for(setup, None)) for setup in setups)
         return jobs or capacity.remote_jobs(setups, room)
 
     async def check(self, task: Task, setup: Setup) -> None:
-        request = _request(setup, task.spec.limits)
+        request = request_for(setup, task.spec.limits)
         if not (self._may_grow or self._cluster.room_for(request)):
             raise UsageError(
                 f"{task.id} asks for {request.cpus:g} CPUs and {request.memory // 2**20:,} MiB, which no "
@@ -173,13 +178,13 @@ class OnRay(_Elsewhere):
         await super().check(task, setup)
 
     async def _dial(self, task: Task, setup: Setup) -> Link:
-        return await self._cluster.dial(_request(setup, task.spec.limits))
+        return await self._cluster.dial(request_for(setup, task.spec.limits))
 
     async def aclose(self) -> None:
         self._cluster.close()
 
 
-def _request(setup: Setup, task_limits: AskedLimits | None) -> "Request":
+def request_for(setup: Setup, task_limits: AskedLimits | None) -> "Request":
     """What an episode usually takes, and the limits that it names, since it may use them up."""
     from pixelide.serve.cluster import Request
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Final, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, JsonValue
 
 from pixelide.models import errors
 from pixelide.models.checkpoints import CheckpointError
@@ -89,7 +89,7 @@ class Commands(Call[list[Command]], frozen=True):
 class RunCommand(Call[None], frozen=True):
     method: Literal["run_command"] = "run_command"
     command: str
-    arguments: list[Any]
+    arguments: list[JsonValue]
 
 
 class Dom(Call[str], frozen=True):

@@ -2,9 +2,11 @@
 
 import asyncio
 import logging
+import socket
 from collections import Counter, defaultdict
 from contextlib import suppress
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 import ray
 from ray.exceptions import RayError
@@ -53,10 +55,16 @@ class Cluster:
 
     def __init__(self, address: str) -> None:
         try:
+            if address != "auto":  # Ray would try a wrong one for minutes, or start a cluster of its own.
+                head = urlsplit(address if "://" in address else f"//{address}")
+                if not (head.hostname and head.port):
+                    raise ValueError("it has no host and port")
+                socket.create_connection((head.hostname, head.port), _PATIENCE).close()
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
         except (OSError, ValueError, RuntimeError, RayError) as error:
             raise UsageError(
-                f"Cannot join the Ray cluster at {address}: {error} Give its head node, as in HOST:6379."
+                f"Cannot join the Ray cluster at {address!r}: {str(error).rstrip('.')}. "
+                "Give its head node, as in HOST:6379."
             ) from None
         self._nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call]
         self._kind: Any = ray.remote(_Worker)

@@ -15,8 +15,9 @@ from pixelide.tasks.catalog import family_names, find_task, find_tasks
 from pixelide.tasks.task import Task
 
 _MOST_FILES = 200_000
+_MOST_BYTES = 200 * 2**20  # With their names, they must fit one message.
 _PINNED = re.compile(r"(.*?)(?:@(\d{1,18}))?", re.DOTALL)
-_OFFER_IT = "Import it on the server, or start the server with --tasks FOLDER."
+_OFFER_IT = "Import it on the other machine too, or offer it there with `pixelide serve --tasks FOLDER`."
 
 
 class Wanted(BaseModel, frozen=True):
@@ -49,16 +50,23 @@ class Parcel(BaseModel, frozen=True):
     def of(cls, task: Task) -> Self:
         files = {}
         try:
-            for part in task.folder.iterdir():  # A task follows the links at its top, and no others.
-                if part.is_dir() and part.name != ".git":
+            # A task follows the links at its top, and no others.
+            parts = [part for part in task.folder.iterdir() if part.name != ".git" and part.exists()]
+            sizes = [part.stat().st_size for part in parts]
+            sizes += [path.lstat().st_size for part in parts for path in part.rglob("*")]
+            if len(sizes) > _MOST_FILES or sum(sizes) > _MOST_BYTES:
+                raise TaskError(
+                    f"{task.id} is over {_MOST_BYTES // 2**20} MiB or {_MOST_FILES:,} files, "
+                    f"too large to send. {_OFFER_IT}"
+                )
+            for part in parts:
+                if part.is_dir():
                     files[part.name] = Entry(kind="folder")
                     files |= {f"{part.name}/{name}": entry for name, entry in read_folder(part).items()}
                 elif part.is_file():
                     files[part.name] = Entry(part.read_bytes())
         except OSError as error:
             raise TaskError(f"Cannot read {error.filename}: {error.strerror}.") from None
-        if len(files) > _MOST_FILES:
-            raise TaskError(f"{task.id} has over {_MOST_FILES:,} files, too many to send. {_OFFER_IT}")
         return cls(files={name: (entry.kind, entry.mode, entry.content) for name, entry in files.items()})
 
     def unpack(self, folder: Path, wanted: Wanted, *, trusted: bool) -> Task:

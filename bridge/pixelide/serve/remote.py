@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import threading
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from copy import copy
@@ -47,6 +48,13 @@ def _as_json(value: object, instead: object) -> str:
         return json.dumps(value, default=plain)
     except (ValueError, TypeError, RecursionError):
         return json.dumps(instead)
+
+
+async def _off_the_loop(work: Callable[..., Result], *arguments: object) -> Result:
+    """Unless Python is exiting, when it starts no thread, and an Env that was left open is closed."""
+    return (
+        await asyncio.to_thread(work, *arguments) if threading.main_thread().is_alive() else work(*arguments)
+    )
 
 
 def _located(task: TaskName | Task) -> Task | str:
@@ -117,9 +125,9 @@ class RemoteEnv:
     async def _exchange(self, call: Call[Result]) -> Result:
         if (link := self._link) is None:
             raise UsageError(_NO_EPISODE)
-        request = await asyncio.to_thread(self._wire.encode, call)
+        request = await _off_the_loop(self._wire.encode, call)
         try:
-            reply = await asyncio.to_thread(self._take, await link.ask(request))
+            reply = await _off_the_loop(self._take, await link.ask(request))
         except BaseException:  # Nobody knows what the other end has done, so the episode must not go on.
             self._link = None
             await link.close(cleanly=False)
@@ -214,13 +222,15 @@ class RemoteEnv:
             await self._close()
 
     async def _close(self) -> None:
+        closed = False
         try:
             if self._link:
                 with suppress(ChannelError):  # An environment does not outlast its connection.
                     await self._exchange(calls.Close())
+                    closed = True
         finally:
             link, self._link = self._link, None
             if link:
-                await link.close(cleanly=True)
+                await link.close(cleanly=closed)
             if self._inbox:
-                await asyncio.to_thread(self._inbox.close)
+                await _off_the_loop(self._inbox.close)

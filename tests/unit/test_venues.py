@@ -1,0 +1,47 @@
+"""What a run asks of the place where it is played."""
+
+import pytest
+
+from pixelide.experiments import capacity
+from pixelide.experiments.conditions import Setup
+from pixelide.experiments.venues import Here, request_for
+from pixelide.models.agents import AgentSettings
+from pixelide.models.limits import AskedLimits
+from pixelide.models.options import Options
+from pixelide.tasks.catalog import find_task
+from tests.support import write_task
+
+
+def setup_of(agent="litellm", **options):
+    return Setup("name", AgentSettings(agent=agent), Options(**options))
+
+
+@pytest.mark.parametrize(
+    ("setups", "episodes", "warm"),
+    [
+        ([setup_of(), setup_of(max_steps=5), setup_of(mode="text")], 100, 4),
+        ([setup_of()], 9, 1),
+        ([setup_of()], 8, 0),
+        ([setup_of("reference")], 100, 0),
+        ([setup_of(mode="text")], 100, 0),
+        ([setup_of(), setup_of(size=(800, 600)), setup_of()], 100, 0),
+    ],
+)
+async def test_ides_are_kept_warm_only_where_a_spare_gains_time(
+    tmp_path, monkeypatch, setups, episodes, warm
+):
+    monkeypatch.setattr(capacity, "cores", lambda: 8)
+    monkeypatch.setattr(capacity, "free_memory", lambda: 2**36)
+    venue, task = Here(), find_task(write_task(tmp_path))
+    for setup in setups:
+        await venue.check(task, setup)
+    venue.expect(episodes, jobs=8)
+    assert venue.pool.size == warm
+
+
+def test_ray_is_asked_for_what_an_episode_takes_and_for_the_limits_that_it_names():
+    mib = 2**20
+    assert request_for(setup_of(), None) == (0.5, 1280 * mib)
+    assert request_for(setup_of("null", mode="text"), None) == (1, 512 * mib)
+    asked = AskedLimits(cpus=8, memory_mb=4000)
+    assert request_for(setup_of(limits={"cpus": 2.5}), asked) == (3, 5280 * mib)
