@@ -66,7 +66,7 @@ class Visitor(Script):
         watcher = self.take._watcher
         try:
             async with asyncio.timeout(30):
-                await self.take._queue.join()
+                await self.take._feed.queue.join()
                 while watcher.latest.inputs < watcher.inputs or not (found := condition(self.view)):
                     await asyncio.sleep(0.02)
         except TimeoutError:

@@ -160,7 +160,7 @@ async def test_what_is_typed_at_a_password_prompt_is_nowhere_in_the_trace(tmp_pa
     assert (trace.episode.ending, trace.episode.grade) == ("stopped", None)
     steps = list(trace.steps())
     masked = [step.actions for step in steps if step.annotations.get("masked")]
-    assert masked == [[typed("********\n")], [typed("********")]]
+    assert masked == [[typed("********\n")], [typed("********\n")], [typed("********")]]
     assert any(event["name"] == "terminal_start" for step in steps for event in step.events)
     assert not {event.get("key") for event in trace.raw_input()} & {"Z", "7", "x", "Backspace"}
     for path in trace.folder.glob("*.json*"):

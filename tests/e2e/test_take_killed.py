@@ -19,9 +19,9 @@ from pixelide.models.messages import Witnessed
 from pixelide.models.results import Info, Observation
 from pixelide.models.state import EditorState, TypingPlace
 from pixelide.recorder.events import KeyPressed
-from pixelide.recorder.glances import Glance
+from pixelide.recorder.glances import Glance, Moment
 from pixelide.recorder.scribe import Entry, Scribe
-from pixelide.recorder.steps import Moment, Steps
+from pixelide.recorder.steps import Steps
 from pixelide.recorder.strokes import Stroke
 from pixelide.traces.format import Header
 from tests.scripted_person import visiting

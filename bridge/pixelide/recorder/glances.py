@@ -27,6 +27,15 @@ class Glance:
     """How many inputs it shows. It shows no part of a later one."""
 
 
+@dataclass(frozen=True)
+class Moment:
+    """The last glance that was complete when a stroke began, and how many inputs it is behind."""
+
+    glance: Glance
+    missed: int
+    recovered: bool = False
+
+
 class Watcher:
     """Keeps `latest` current. A glance stays in memory, and reaches the disk only if a step needs it."""
 
@@ -44,6 +53,13 @@ class Watcher:
         self._woken = asyncio.Event()
         self._activity = self._seen_activity = -1
         self._changed_at = self._rested_at = time.monotonic()
+
+    @property
+    def is_current(self) -> bool:
+        return self.latest.inputs == self.inputs and not self.latest.view.waiting_for
+
+    def moment(self) -> Moment:
+        return Moment(self.latest, self.inputs - self.latest.inputs, self._screen.ide.take_restarts())
 
     def wake(self) -> None:
         self._woken.set()
@@ -95,11 +111,11 @@ class Watcher:
         elif now - self._rested_at > self._patience:
             await ide.probe(AwaitRest(seconds=0))  # Gives up on that work, as a step does at its deadline.
         latest = self.latest
-        is_current = rest.activity == self._seen_activity and latest.inputs == self.inputs
+        is_unchanged = rest.activity == self._seen_activity and latest.inputs == self.inputs
         if waiting_for:
-            if not is_current and now - max(latest.at, self.not_before) > _RESTLESS_SECONDS:
+            if not is_unchanged and now - max(latest.at, self.not_before) > _RESTLESS_SECONDS:
                 await self.look(waiting_for)
-        elif not is_current or latest.view.waiting_for:
+        elif not is_unchanged or latest.view.waiting_for:
             # At rest, a feature's signs so far are one use, and the next sign is another.
             host = await ide.host(AwaitHost(seconds=0, grace=0))
             self.uses += [IdeEvent(name="feature", subject=name) for name in await ide.probe(TakeUses())]

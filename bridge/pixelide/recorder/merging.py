@@ -71,9 +71,9 @@ class Merger:
 
     def _begin(self, stroke: Stroke) -> Gesture:
         self._open = Gesture(stroke, stroke, masked=stroke.masked)
-        action = TypeText(text=MASK) if stroke.masked else stroke.action
+        action = _mask_of(stroke) if stroke.masked else stroke.action
         target = stroke.target if isinstance(action, TypeText | MouseDown) else None
-        is_new_line = _is_key(stroke, "Enter") and _in_editor(stroke)
+        is_new_line = stroke.is_key("Enter") and _in_editor(stroke)
         self._open.append(TypeText(text="\n") if is_new_line else action, target)
         self._follow(stroke)
         return self._open
@@ -88,6 +88,7 @@ class Merger:
                 gesture.append(action, stroke.target)
             return joins
         if stroke.masked and gesture.masked and last == TypeText(text=MASK):
+            gesture.actions[-1] = _mask_of(stroke)
             return True  # However long it takes, or its rhythm would show.
         is_prompt = stroke.at - gesture.last.at < PAUSE_SECONDS
         if not is_prompt or stroke.pasted or gesture.first.pasted or stroke.masked:
@@ -101,8 +102,9 @@ class Merger:
         return _type_on(gesture, stroke, has_room=has_room)
 
 
-def _is_key(stroke: Stroke, keys: str) -> bool:
-    return isinstance(stroke.action, Key) and stroke.action.keys == keys
+def _mask_of(stroke: Stroke) -> TypeText:
+    is_submitted = isinstance(stroke.action, TypeText) and stroke.action.text.endswith("\n")
+    return TypeText(text=MASK + "\n" * is_submitted)
 
 
 def _in_editor(stroke: Stroke) -> bool:
@@ -142,10 +144,10 @@ def _type_on(gesture: Gesture, stroke: Stroke, *, has_room: bool) -> bool:
     """
     action, last = stroke.action, gesture.actions[-1]
     # Outside an editor, Enter sets something off that the person then looks at.
-    was_submitted = _is_key(gesture.last, "Enter") and not _in_editor(gesture.last)
+    was_submitted = gesture.last.is_key("Enter") and not _in_editor(gesture.last)
     if not isinstance(gesture.actions[0], TypeText) or was_submitted:
         return False
-    text = action.text if isinstance(action, TypeText) else "\n" if _is_key(stroke, "Enter") else None
+    text = action.text if isinstance(action, TypeText) else "\n" if stroke.is_key("Enter") else None
     if gesture.masked and text != "\n":
         return False
     if text and isinstance(last, TypeText) and len(last.text) < _MAX_RUN:
@@ -153,7 +155,7 @@ def _type_on(gesture: Gesture, stroke: Stroke, *, has_room: bool) -> bool:
         if text != "\n":
             gesture.targets[-1] = _places_of(gesture.targets[-1], stroke.target)
         return True
-    is_correction = _is_key(stroke, "BackSpace")
+    is_correction = stroke.is_key("BackSpace")
     if joins := has_room and (is_correction or bool(text and not isinstance(last, TypeText))):
         gesture.append(TypeText(text=text) if text else action, stroke.target if text else None)
     return joins

@@ -7,15 +7,14 @@ from dataclasses import dataclass, field
 
 from pixelide.env.recording import Recording
 from pixelide.ide.ide import Ide
-from pixelide.models.actions import Key, MouseDown, Move, Scroll
+from pixelide.models.actions import MouseDown, Move, Scroll
 from pixelide.models.errors import ChannelError
 from pixelide.models.messages import Refusal, Witness, Witnessed
 from pixelide.models.state import IdeEvent, Typed
 from pixelide.recorder.events import Event
-from pixelide.recorder.glances import Watcher
-from pixelide.recorder.hands import is_typing
+from pixelide.recorder.glances import Moment, Watcher
 from pixelide.recorder.masking import Censor
-from pixelide.recorder.steps import Moment, Steps
+from pixelide.recorder.steps import Steps
 from pixelide.recorder.strokes import Stroke, point_of
 
 _ROUND_SECONDS = 0.1
@@ -110,7 +109,7 @@ class Scribe:
         except (ChannelError, Refusal):
             # The page is gone, and with it the knowledge of where these keys went.
             for entry in self._entries:
-                if entry.stroke and is_typing(entry.stroke):
+                if entry.stroke and entry.stroke.is_typing:
                     entry.stroke.masked = True
             return None
         self._note_pointer(witnessed)
@@ -153,12 +152,12 @@ def _is_at(stroke: Stroke, point: tuple[int, int]) -> bool:
 
 def _note_key(entry: Entry, witnessed: Witnessed, *, is_confirmed: bool) -> None:
     stroke = entry.stroke
-    if not stroke or not (is_typing(stroke) or stroke.action == Key(keys="Enter")):
+    if not stroke or not (stroke.is_typing or stroke.is_key("Enter")):
         return
     places = witnessed.places or [witnessed.focus]
     if witnessed.places or not stroke.target:
         stroke.target = Typed(typed_into=list(dict.fromkeys(places)))
-    if is_typing(stroke):
+    if stroke.is_typing:
         at_prompt = entry.terminal_wants_password and any(place.area == "terminal" for place in places)
         may_yet_arrive = witnessed.in_password_box and (stroke.pasted or not is_confirmed)
         stroke.masked |= witnessed.secret or at_prompt or may_yet_arrive

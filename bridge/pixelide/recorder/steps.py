@@ -8,19 +8,10 @@ from pixelide.channel.host import MAX_EVENTS
 from pixelide.env.recording import Recording, action_fields
 from pixelide.models.results import Info, Observation
 from pixelide.models.state import IdeEvent, Mark
-from pixelide.recorder.glances import Glance
+from pixelide.recorder.glances import Moment
 from pixelide.recorder.merging import Gesture, Merger
 from pixelide.recorder.strokes import Stroke
 from pixelide.traces.format import Json, Lag, Seen, Step
-
-
-@dataclass(frozen=True)
-class Moment:
-    """The last glance that was complete when a stroke began, and how many inputs it is behind."""
-
-    glance: Glance
-    missed: int
-    recovered: bool = False
 
 
 @dataclass

@@ -56,6 +56,13 @@ class Stroke:
     revealed: bool = False
     """A movement that opened a menu or a hover."""
 
+    @property
+    def is_typing(self) -> bool:
+        return isinstance(self.action, TypeText) or self.is_key("BackSpace")
+
+    def is_key(self, keys: str) -> bool:
+        return isinstance(self.action, Key) and self.action.keys == keys
+
 
 def point_of(action: Move | MouseDown | MouseUp | Scroll) -> Point:
     return action.x or 0, action.y or 0
