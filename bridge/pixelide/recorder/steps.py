@@ -1,6 +1,7 @@
 """A person's gestures, each between two glances, as the steps of a trace."""
 
 import asyncio
+import math
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
@@ -35,11 +36,16 @@ class Steps:
         self._drafts: list[_Draft] = []
         self._dragged: Moment | None = None
         self._recovered = False
+        self._masked_at = -math.inf
         self._changed = False
         self.count = 0
 
     def add(self, stroke: Stroke, moment: Moment) -> None:
         self._recovered |= moment.recovered
+        if moment.glance.at < self._masked_at:
+            moment = replace(moment, missed=min(moment.missed, 1))  # The count would give a secret's length.
+        if stroke.masked:
+            self._masked_at = stroke.at
         for gesture in self._merger.add(stroke):
             self.count += 1
             # A movement with a button down becomes a step only once a key interrupts it.
