@@ -5,6 +5,8 @@ import time
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 
+import numpy as np
+
 from pixelide import Trace
 from pixelide.models.options import Options
 from pixelide.recorder.events import parse_event
@@ -13,6 +15,10 @@ from pixelide.sandbox.transfer import get_files
 from pixelide.traces.format import Person
 
 PERSON = Person(name="scripted", consent="I agree.", consented=datetime(2027, 1, 1, tzinfo=UTC), attempt=1)
+
+
+async def files_of(workspace):
+    return {path: entry.content for path, entry in (await get_files(workspace, workspace.work_root)).items()}
 
 
 class Script:
@@ -53,6 +59,11 @@ class Visitor(Script):
             self.keys({"\n": "Enter", "\b": "Backspace", "\t": "Tab"}.get(char, char))
             await asyncio.sleep(gap)
 
+    async def glide(self, start, end, stops=25):
+        for point in np.linspace(start, end, stops).round().astype(int).tolist():
+            self.move(point)
+            await asyncio.sleep(1 / 60)
+
     @property
     def ide(self):
         return self.take._episode.ide
@@ -80,8 +91,7 @@ class Visitor(Script):
         return await self.until(point)
 
     async def files(self):
-        found = await get_files(self.take._episode.workspace, "/workspace")
-        return {path: entry.content for path, entry in found.items()}
+        return await files_of(self.take._episode.workspace)
 
     @property
     def trace(self):

@@ -73,12 +73,6 @@ async def time_keys(folder, keys):
         print(f"|{name}|{low:.1f}|{high:.1f}|{high / low - 1:+.0%}|")
 
 
-async def glide(visitor, start, end):
-    for point in np.linspace(start, end, 25).round().astype(int).tolist():
-        visitor.move(point)
-        await asyncio.sleep(1 / 60)
-
-
 async def work(visitor, rng):
     """Each yield is a gesture, after which a person looks at the screen."""
     here = (800, 400)
@@ -93,7 +87,7 @@ async def work(visitor, rng):
                 await asyncio.sleep(0.05)
             yield
             start, here = here, (rng.randrange(700, 1000), rng.randrange(150, 700))
-            await glide(visitor, start, here)
+            await visitor.glide(start, here)
             visitor.click(here)
             yield
             await visitor.type("\n    {} = {}x\b + 1".format(*rng.sample(WORDS, 2)), 0.15)

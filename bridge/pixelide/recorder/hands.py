@@ -1,6 +1,5 @@
 """Giving a person's strokes to the IDE, without the waits that an agent's actions have."""
 
-
 from pixelide.models.actions import Key, KeyDown, KeyUp, MouseDown, MouseUp, Move, Scroll, TypeText
 from pixelide.models.keys import chord_keysyms
 from pixelide.recorder.strokes import Stroke, point_of
