@@ -1,5 +1,6 @@
 import json
 from datetime import UTC, datetime
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -77,3 +78,26 @@ def test_format_1_still_opens_whole(folder):
         "exit_code": None,
     }
     assert np.array_equal(trace.frame(first), FRAME)
+
+
+def test_a_stored_trace_of_format_4_opens_whole():
+    trace = pixelide.Trace(Path(__file__).parent / "traces" / "format-4")
+    stored = json.loads((trace.folder / "episode.json").read_text())
+    assert trace.episode.model_dump(exclude_unset=True).keys() == stored.keys()
+    assert (trace.episode.format, trace.episode.person.name, trace.episode.grade.score) == (4, "scripted", 1)
+    lines = (trace.folder / "steps.jsonl").read_text().splitlines()
+    for line, step in zip(map(json.loads, lines), trace.steps(), strict=True):
+        assert step.model_dump(exclude_unset=True) == {**line, "time": datetime.fromisoformat(line["time"])}
+        given = trace.observation(step.before)
+        assert (given.screenshot.shape, given.marks, bool(step.before.marks)) == ((480, 640, 3), None, True)
+    assert [(change.path, change.kind) for change in trace.changes()] == [("a.txt", "changed")]
+    keys = [event["key"] for event in trace.raw_input() if event["kind"] == "key_down"]
+    assert keys == ["h", "u", "Backspace", "i"]
+    assert trace.tally().actions == {"type": 2, "key": 1, "finish": 1}
+
+
+def test_a_draft_is_the_last_step_unless_it_was_appended_since(folder):
+    last = json.loads((folder / "steps.jsonl").read_text().splitlines()[-1])
+    for number, numbers in ((3, [1, 2, 3]), (2, [1, 2])):
+        (folder / "draft.json").write_text(json.dumps({**last, "number": number}))
+        assert [step.number for step in pixelide.Trace(folder).steps()] == numbers

@@ -10,7 +10,7 @@ import time
 from pixelide.ide.ide import Ide
 from pixelide.ide.settle import View
 from pixelide.models.actions import Key, MouseUp, TypeText
-from pixelide.models.messages import AwaitRest, GetFocus, Peek, TypingIsLiteral
+from pixelide.models.messages import AwaitRest, GetFocus, TypingIsLiteral
 from pixelide.recorder.strokes import Stroke
 
 _LIST_KEYS = {"Tab", "shift+Tab", "Enter", "Escape", "Up", "Down", "PageUp", "PageDown"}
@@ -18,6 +18,8 @@ _LIST_KEYS = {"Tab", "shift+Tab", "Enter", "Escape", "Up", "Down", "PageUp", "Pa
 _EDITING_KEYS = {*_LIST_KEYS, "Left", "Right", "Home", "End", "BackSpace", "Delete", *"acvxyz"}
 _PATIENCE_SECONDS = 2
 # An IDE that does not come to rest, as under a spinner, must not make the person wait at every key.
+# The page itself gives up on any other work that outlasts a wait.
+_ENDLESS = {"an animation", "a timer"}
 _RESPITE_SECONDS = 10
 
 
@@ -33,7 +35,7 @@ class Pacer:
         if isinstance(action, TypeText | Key):
             opened_at, self._opened_at = self._opened_at, -math.inf
             if now - opened_at < _PATIENCE_SECONDS and not is_seen:
-                await self._wait(only_if_busy=True)
+                await self._wait()
         if isinstance(action, Key):
             opens = action.keys.rpartition("+")[2] not in _EDITING_KEYS
             if action.keys in _LIST_KEYS and now - self._typed_at < _PATIENCE_SECONDS:
@@ -54,16 +56,13 @@ class Pacer:
         if area == "terminal" and was_in_terminal and not any(buffer.dirty for buffer in editor.buffers):
             return False
         self._typed_at = -math.inf
-        await self._wait(only_if_busy=False)
+        await self._wait()
         return keys == "Enter" and area == "input"
 
-    async def _wait(self, *, only_if_busy: bool) -> None:
+    async def _wait(self) -> None:
         ide = self._ide
         if time.monotonic() - self._gave_up_at < _RESPITE_SECONDS:
             return
-        if await ide.delivered():
-            if only_if_busy and not (await ide.probe(Peek())).busy:
-                return
-            if not (await ide.probe(AwaitRest(seconds=_PATIENCE_SECONDS))).busy:
-                return
-        self._gave_up_at = time.monotonic()
+        resting = AwaitRest(seconds=_PATIENCE_SECONDS)
+        if not await ide.delivered() or _ENDLESS.intersection((await ide.probe(resting)).busy):
+            self._gave_up_at = time.monotonic()
