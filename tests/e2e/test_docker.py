@@ -50,6 +50,12 @@ def app():
         yield name
 
 
+@pytest.fixture(scope="module")
+def plain():
+    with foreign_image("") as name:
+        yield name
+
+
 @asynccontextmanager
 async def site_of(**spec):
     site = await find_backend("docker").start(SiteSpec(**spec))
@@ -88,6 +94,21 @@ def test_the_ide_opens_an_images_folder_and_its_terminal_is_the_images(app, ide,
     vscode.until(lambda: "/srv/app/plain" in json.dumps(vscode.editor))
     vscode.do(act("finish"))
     assert vscode.reward == 1
+
+
+@pytest.mark.parametrize(
+    "damage", ["rm /bin/tar", "cp /bin/echo /bin/tar", "rm /bin/bash /bin/sh; kill -9 -1"]
+)
+async def test_an_agent_that_breaks_its_image_scores_0(plain, damage, tmp_path):
+    task = write_task(
+        tmp_path / "task", grade='kind = "command"\ncommand = "true"', extra=f'image = "{plain}"'
+    )
+    async with AsyncEnv(task, mode="text", backend="docker", trace=tmp_path / "traces") as env:
+        await env.reset()
+        await env.step(bash(damage))
+        ended = await env.step([bash("true"), act("finish")])
+    assert (ended.reward, ended.truncated) == (0, "bash" in damage)
+    assert "cannot be graded" in ended.info.grade.explanation
 
 
 async def test_a_filler_in_an_image_is_stopped_though_no_quota_holds_it(app):

@@ -24,7 +24,7 @@ from pixelide.models.messages import Refusal
 from pixelide.models.options import Options
 from pixelide.models.pictures import SUFFIXES, decode_picture
 from pixelide.models.results import Grade, Info, Observation, Outcome, Pixels
-from pixelide.sandbox.base import HOME, Sandbox
+from pixelide.sandbox.base import HOME, Damaged, Sandbox
 from pixelide.sandbox.commands import run_script
 from pixelide.sandbox.transfer import TooLarge, get_files, put_files, take_snapshot
 from pixelide.tasks.task import Task
@@ -227,8 +227,10 @@ class Episode:
         except Wrecked as wreck:
             error, self.ending = str(wreck), "wrecked"
         except Error as failure:
+            if self._is_agents_doing(failure):
+                self.ending = "wrecked"
             # With no room in the workspace, the helper or the IDE may fail to restart.
-            if not await self.machine.site.limit_reached():
+            elif not await self.machine.site.limit_reached():
                 raise
             error = str(failure)
         self._limit_reached = await self.machine.site.limit_reached()
@@ -266,11 +268,17 @@ class Episode:
             info=Info(exit_code=context.exit_code, trace=trace, limit_reached=self._limit_reached, **known),
         )
 
+    def _is_agents_doing(self, error: Error) -> bool:
+        """Only an image's programs can be changed, and they worked when the episode began."""
+        return isinstance(error, TooLarge) or (isinstance(error, Damaged) and bool(self.task.spec.image))
+
     async def grade(self, *, final: bool = False) -> Grade:
         reads, start = getattr(self._grader, "reads", None), self._keeper.start
         try:
             snapshot = await take_snapshot(self.workspace, reads)
-        except TooLarge as error:
+        except Error as error:
+            if not self._is_agents_doing(error):
+                raise
             return Grade(score=0, explanation=f"The work cannot be graded: {error}")
         if final and self._recording:
             work = snapshot.work if reads is None else await self._keeper.work()

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from pixelide.models.errors import SandboxError
 from pixelide.models.limits import Limits
 
 # The usual one. An image or a task may have another, so ask the sandbox.
@@ -15,6 +16,12 @@ HOME = "/home/agent"
 SOCKETS = "/run/pixelide"
 # pixelide's own Python 3.12, in every workspace whatever its toolchain. Programs find it in $PIXELIDE_PYTHON.
 OWN_PYTHON = "/opt/pixelide/devtools/bin/python"
+# How a program ends when its sandbox is killed.
+KILLED = (-9, 128 + 9)
+
+
+class Damaged(SandboxError):
+    """The sandbox lives, but a program that we need fails in it. In an image, an agent can cause that."""
 
 
 class Process(Protocol):

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 
 from pixelide.models.errors import Error, SandboxError
 from pixelide.models.files import Entry, Files, Snapshot
-from pixelide.sandbox.base import HOME, Sandbox
+from pixelide.sandbox.base import HOME, KILLED, Damaged, Sandbox
 from pixelide.sandbox.commands import run
 
 MAX_BYTES = 2**30
@@ -64,8 +64,12 @@ async def get_files(sandbox: Sandbox, root: str, names: Sequence[str] = (".",)) 
         raise TooLarge(root)
     # Status 1 says only that a file changed while it was read.
     if result.exit_code not in (0, 1) or not result.stdout:
-        raise SandboxError(f"Could not read the files in {root}: {result.stderr or 'tar was stopped'}")
-    return await asyncio.to_thread(_unpack, result.stdout, root)
+        kind = SandboxError if result.exit_code in KILLED else Damaged
+        raise kind(f"Could not read the files in {root}: {result.stderr or 'tar was stopped'}")
+    try:
+        return await asyncio.to_thread(_unpack, result.stdout, root)
+    except tarfile.TarError as error:
+        raise Damaged(f"Could not read the files in {root}: tar wrote no archive ({error}).") from None
 
 
 async def take_snapshot(sandbox: Sandbox, only: Sequence[str] | None = None) -> Snapshot:

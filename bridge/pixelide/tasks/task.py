@@ -59,7 +59,7 @@ Script = Annotated[str, AfterValidator(_runnable)]
 
 
 def _an_image(name: str) -> str:
-    if not re.fullmatch(r"[\w./~][\w./:@+-]{0,500}", name, re.ASCII):
+    if not re.fullmatch(r"\w[\w./:@+-]{0,500}", name, re.ASCII):
         raise ValueError(f"{quoted(name)} is no image. Give a name such as 'python:3.12'.")
     return name
 

@@ -9,7 +9,7 @@ from pydantic import Field
 from pixelide.models.errors import ActionError, SandboxError, quoted
 from pixelide.models.state import FileChange, Name, Report
 from pixelide.runtime import conda, extension
-from pixelide.sandbox.base import Process, Sandbox
+from pixelide.sandbox.base import KILLED, Damaged, Process, Sandbox
 
 MAX_FILE_BYTES = 64 * 2**20
 _PATIENCE = 30
@@ -42,8 +42,8 @@ class Helper:
         self._process = await self.sandbox.spawn(["bash", "-c", script, *arguments])
         self._started = True
         if not await self._process.stdout.readline():
-            await self._process.wait()
-            raise SandboxError(f"The file and shell helper did not start: {self._process.stderr[-600:]}")
+            kind = SandboxError if await self._process.wait() in KILLED else Damaged
+            raise kind(f"The file and shell helper did not start: {self._process.stderr[-600:]}")
 
     async def _ask(
         self, method: Literal["read", "write", "bash", "checkpoint"], payload: bytes = b"", **fields: Any

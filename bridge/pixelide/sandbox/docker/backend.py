@@ -97,8 +97,7 @@ def _open_network(workspace: Container, cleanup: AsyncExitStack) -> None:
 
 class DockerBackend:
     def lacks(self, image: str) -> str:
-        if image.startswith(("/", ".", "~")):
-            return "That is a folder, which only the local backend takes. Give an image's name."
+        """Nothing, since what the engine does not have is pulled."""
         return ""
 
     async def start(self, spec: SiteSpec) -> _Site:
