@@ -1,4 +1,4 @@
-"""The pinned npm libraries that are bundled into the extension."""
+"""The pinned npm libraries, for the extension and the recorder's page."""
 
 import json
 import os
@@ -20,9 +20,7 @@ def folder() -> Path:
 def installed() -> Path:
     """Their node_modules."""
     if not folder().is_dir():
-        raise SetupError(
-            f"The extension's libraries are not installed in {cache_dir()}. Run `pixelide setup`."
-        )
+        raise SetupError(f"The npm libraries are not installed in {cache_dir()}. Run `pixelide setup`.")
     return folder() / "node_modules"
 
 
