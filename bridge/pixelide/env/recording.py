@@ -16,6 +16,7 @@ from pixelide.models.results import Outcome
 from pixelide.models.state import Spot, Typed
 from pixelide.runtime import conda, extension
 from pixelide.runtime.pins import environment, pins
+from pixelide.sandbox.backends import backend_name
 from pixelide.tasks.standing import standing_of
 from pixelide.tasks.task import Task
 from pixelide.traces.format import Branch, Header, Json, Seen, Step
@@ -83,6 +84,7 @@ class Recording(TraceWriter):
         versions = {
             "pixelide": version("pixelide"),
             "protocol": str(VERSION),
+            "backend": backend_name(options.backend),
             "extension": extension.built().name.removeprefix("extension-"),
             **(
                 {"code-server": environments["ide"].pins["code-server"], "browser": browser}
