@@ -1,5 +1,6 @@
 """Limits in episodes. Tests that take `backend` hold for any. Each excess is small and bounded."""
 
+import asyncio
 import os
 import signal
 import subprocess
@@ -16,7 +17,7 @@ from pixelide.sandbox.base import SiteSpec
 from pixelide.sandbox.commands import run_script
 from pixelide.sandbox.local import LocalBackend
 from tests.backends import require
-from tests.support import FIXED, Driver, act, bash, typed, until, write_task
+from tests.support import FIXED, Driver, act, alive, bash, descendants, typed, until, write_task
 
 SMALL = {"memory_mb": 200, "processes": 40, "disk_mb": 20}
 HOG = "python -c 'import time; held = b\"x\" * 400 * 2**20; time.sleep(30)'"
@@ -132,6 +133,17 @@ async def test_a_cpu_limit_that_the_host_cannot_hold_is_in_the_trace(monkeypatch
         assert list(Trace((await env.reset()).info.trace).episode.unenforced) == ["cpus"]
 
 
+async def test_a_site_with_a_stopped_program_closes():
+    site = await LocalBackend().start(SiteSpec())
+    await site.workspace.spawn(["sh", "-c", "kill -STOP $$"])
+    until(
+        lambda: [
+            each for each in alive(descendants()) if (each.name(), each.status()) == ("nsenter", "stopped")
+        ]
+    )
+    await asyncio.wait_for(site.close(), 30)
+
+
 def groups_of(pid):
     return [
         group
@@ -161,7 +173,7 @@ from pixelide.sandbox.local import LocalBackend
 
 async def main():
     site = await LocalBackend().start(SiteSpec())
-    sleeper = await site.workspace.spawn(["sh", "-c", "echo; sleep 60"])
+    sleeper = await site.workspace.spawn(["sh", "-c", "echo; kill -STOP $$"])
     print(await sleeper.stdout.readline(), flush=True)
     await sleeper.wait()
 

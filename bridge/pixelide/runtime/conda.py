@@ -11,7 +11,7 @@ from filelock import AsyncFileLock
 from pixelide.models.errors import SetupError
 from pixelide.runtime import python
 from pixelide.runtime.pins import Patch, environment, pins
-from pixelide.runtime.places import building, cache_dir, make_readable, part
+from pixelide.runtime.places import building, cache_dir, make_readable, pack_dir, part
 
 VSCODE = "share/code-server/lib/vscode"
 EXTENSION = f"{VSCODE}/extensions/pixelide"
@@ -78,6 +78,7 @@ async def install(name: str) -> None:
             raise SetupError(
                 f"Could not install the {name} runtime from conda-forge: {error}. "
                 "Check its pins, the network and the free disk space, then try again."
+                + (" For use offline, pack again with `--toolchain` or `--task`." if pack_dir() else "")
             ) from error
         await asyncio.to_thread(_finish, name, draft)
 

@@ -15,6 +15,10 @@ from pixelide.runtime.places import pack_dir
 
 # Sandboxes see only these of the host's program folders.
 SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin"
+# What sandboxes see of the system. People keep their own things in /usr/local and /usr/src.
+SHOWN = [f"/usr/{name}" for name in ("bin", "sbin", "lib", "lib64", "libexec", "include", "share")]
+SHOWN += ["/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"]
+SHOWN += ["/etc/fonts", "/var/cache/fontconfig"]
 
 
 def root() -> Path:

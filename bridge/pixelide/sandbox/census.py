@@ -7,6 +7,8 @@ import signal
 from collections.abc import Callable
 from contextlib import suppress
 
+from pixelide.sandbox import kernel
+
 _MOST_ROUNDS = 100
 
 
@@ -29,11 +31,15 @@ class Census:
         except OSError:
             return b""
 
+    def _status(self, pid: str) -> list[bytes]:
+        """The fields of /proc/PID/stat from the third on."""
+        return self._read(pid, "stat").rpartition(b")")[2].split()
+
     def usage(self) -> tuple[int, int]:
         """Threads, and resident bytes. Quick, but a page counts once for each process that maps it."""
         threads = pages = 0
         for pid in self._pids():
-            if fields := self._read(pid, "stat").rpartition(b")")[2].split():
+            if fields := self._status(pid):
                 threads += int(fields[17])
                 pages += int(fields[21])
         return threads, pages * mmap.PAGESIZE
@@ -52,7 +58,7 @@ class Census:
         with suppress(OSError):
             fd = os.open(pid, os.O_RDONLY | os.O_DIRECTORY, dir_fd=self._proc)
             try:
-                signal.pidfd_send_signal(fd, number)
+                kernel.call("pidfd_send_signal", fd, number, None, 0)
             finally:
                 os.close(fd)
 
@@ -66,7 +72,9 @@ class Census:
             seen |= new
             for pid in new:
                 if not spare(self._read(pid, "cmdline")):
-                    self._signal(pid, signal.SIGSTOP)
+                    # A parent outside is nsenter, which would stop along with its child and never go on.
+                    has_parent_inside = self._status(pid)[1:2] != [b"0"]
+                    self._signal(pid, signal.SIGSTOP if has_parent_inside else signal.SIGKILL)
                     stopped.append(pid)
         for pid in stopped:
             self._signal(pid, signal.SIGKILL)

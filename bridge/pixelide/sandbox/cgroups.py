@@ -20,7 +20,10 @@ _JANITOR = """
 trap '' HUP INT TERM; read -r _
 for group; do
   tries=0
-  while [ -d "$group" ] && ! rmdir "$group" && [ $((tries += 1)) -lt 600 ]; do sleep 0.1; done
+  while [ -d "$group" ] && ! rmdir "$group" && [ $((tries += 1)) -lt 600 ]; do
+    while read -r pid; do [ "$pid" -gt 0 ] && kill -KILL "$pid"; done <"$group/cgroup.procs"
+    sleep 0.1
+  done
 done 2>/dev/null
 """
 
@@ -117,7 +120,7 @@ class Groups:
 
     async def create(self, limits: Mapping[str, float]) -> None:
         wanted = {limit: parent for limit, parent in parents().items() if limit in limits}
-        if not wanted:
+        if self._janitor or not wanted:
             return
         folders = {str(parent.folder / self._name) for parent in wanted.values()}
         self._janitor = await HostProcess.start([*system.command("sh"), "-c", _JANITOR, "janitor", *folders])

@@ -75,5 +75,8 @@ class Compartment:
             return connection.dup()
 
     async def close(self) -> None:
-        await self.holder.stop()
-        await asyncio.gather(*(process.kill() for process in self._processes))
+        # Killing each program's tree is slow, so the kernel goes first. But it waits for every nsenter to
+        # reap its child, and one whose child was stopped has stopped too.
+        stopping = asyncio.create_task(self.holder.stop())
+        await asyncio.wait([stopping], timeout=0.5)
+        await asyncio.gather(stopping, *(process.kill() for process in self._processes))

@@ -12,7 +12,7 @@ from pixelide.runtime.pins import IDE_ENVIRONMENTS
 from pixelide.sandbox.census import Census
 from pixelide.sandbox.cgroups import Groups
 
-_INTERVAL = 0.1
+_INTERVAL = 0.2
 _QUICK = 0.0005
 # Killed processes take a moment to go.
 _GRACE = 2
@@ -51,7 +51,7 @@ class Guard:
     async def _patrol(self) -> None:
         with suppress(OSError):  # The sandbox was killed from outside, which its next use reports.
             while True:
-                await asyncio.sleep(min(max(_INTERVAL, 20 * self._cost), 1))
+                await asyncio.sleep(min(max(_INTERVAL, 100 * self._cost), 1))
                 self.check(thorough=True)
 
     def check(self, *, thorough: bool = False) -> str | None:

@@ -10,6 +10,7 @@ from typing import Self
 
 from pixelide.models.errors import SetupError
 from pixelide.runtime import system
+from pixelide.sandbox import kernel
 from pixelide.sandbox.process import HostProcess
 
 # Root runs its sandboxes as this user. Even without capabilities, uid 0 owns the device nodes of the host.
@@ -38,13 +39,13 @@ class Holder:
         with ExitStack() as stack:
             fds = []
             for path, content in files.items():
-                fds.append(fd := os.memfd_create("etc"))
+                fds.append(fd := kernel.memory_file())
                 stack.callback(os.close, fd)
                 os.pwrite(fd, content, 0)
                 # The folders that bubblewrap makes by itself may be closed to other users.
                 arguments = [*arguments, "--dir", str(Path(path).parent)]
                 arguments += ["--perms", "0644", "--file", str(fd), path]
-            fds.append(info := os.memfd_create("info"))
+            fds.append(info := kernel.memory_file())
             stack.callback(os.close, info)
             sealed = ["--remount-ro", "/"] if seal else []
             command = [*bwrap, "--die-with-parent", "--info-fd", str(info), *arguments, *sealed, *_HOLD]

@@ -23,6 +23,8 @@ from pixelide.sandbox.guard import Guard, with_headroom
 from pixelide.sandbox.holder import NOBODY, Holder, is_root, refusal
 from pixelide.sandbox.unpacked import Image
 
+# A page of the agent's can fill the browser. That costs a restart of the browser, not the episode.
+_DESK_LIMITS = {"memory_mb": 4096}
 _SHARED = ["--ro-bind", "/opt/pixelide", "/opt/pixelide", "--ro-bind", SOCKETS, SOCKETS]
 
 
@@ -45,7 +47,7 @@ class _Site:
     def __init__(self, spec: SiteSpec) -> None:
         self._spec = spec
         self._network_files: dict[str, bytes] = {}
-        self._groups = Groups()
+        self._groups, self._desk_groups = Groups(), Groups()
         self._compartments: list[Compartment] = []
         self._cleanup = AsyncExitStack()
 
@@ -58,7 +60,8 @@ class _Site:
         wanted = spec.limits.model_dump()
         if spec.limits.cpus >= len(os.sched_getaffinity(0)):
             del wanted["cpus"]
-        self._cleanup.push_async_callback(self._groups.remove)
+        for groups in (self._groups, self._desk_groups):
+            self._cleanup.push_async_callback(groups.remove)
         await self._groups.create(wanted)
         self.unenforced = ["cpus"] if "cpus" in wanted and "cpus" not in self._groups.held else []
 
@@ -143,7 +146,8 @@ class _Site:
             self._outer, [*mounts.system(nested=True), *mounts.desk_scratch()], files
         )
         self._compartments.append(desk)
-        desk.variables = variables.BASIC
+        await self._desk_groups.create(_DESK_LIMITS)
+        desk.variables, desk.limiting = variables.BASIC, self._desk_groups.joining
         return desk
 
     async def _close_compartments(self) -> None:

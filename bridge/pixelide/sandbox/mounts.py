@@ -7,13 +7,10 @@ from pathlib import Path
 from pixelide.runtime import conda, extension
 from pixelide.runtime.pins import IDE_ENVIRONMENTS, OWN_FILES, own_files
 from pixelide.runtime.places import asset, pack_dir
+from pixelide.runtime.system import SHOWN
 from pixelide.runtime.system import root as system_root
 from pixelide.sandbox.base import HOME, SiteSpec
 
-# /usr/local and /usr/src are left out: people keep their own things there.
-_SYSTEM = [f"/usr/{name}" for name in ("bin", "sbin", "lib", "lib64", "libexec", "include", "share")]
-_SYSTEM += ["/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"]
-_SYSTEM += ["/etc/fonts", "/var/cache/fontconfig"]
 _DESK_FOLDER_BYTES = 2 * 2**30
 # In the outer sandbox, the one file system behind all that a workspace can write to.
 DISK = "/disk"
@@ -23,7 +20,7 @@ SCRATCH = ("/tmp", "/var/tmp", HOME)
 def system(*, nested: bool) -> list[str]:
     """The operating system's programs, read-only. A `nested` sandbox takes them from the outer one."""
     arguments, root = [], system_root()
-    for path in _SYSTEM:
+    for path in SHOWN:
         source = root / path[1:]
         if source.is_symlink():
             arguments += ["--symlink", str(source.readlink()), path]
@@ -42,7 +39,7 @@ def hide_own_packages() -> list[str]:
     if pack_dir():
         return []
     folders = (Path(folder).resolve() for folder in site.getsitepackages())
-    exposed = {folder for folder in folders if folder.is_dir() and any(map(folder.is_relative_to, _SYSTEM))}
+    exposed = {folder for folder in folders if folder.is_dir() and any(map(folder.is_relative_to, SHOWN))}
     return [
         argument for folder in sorted(exposed) for argument in ("--ro-bind", "/staged/empty", str(folder))
     ]

@@ -17,8 +17,8 @@ from pixelide.sandbox.process import HostProcess
 _TUNNEL = "/dev/net/tun"
 _OWN = IPv4Network("10.0.2.0/24")
 _GATEWAY, _RESOLVER = _OWN[2], _OWN[3]
-# Clouds hand out the machine's credentials on a link-local address, and multicast loops back to the host.
-_NEARBY = ("169.254.0.0/16", "224.0.0.0/4")
+# Clouds hand out the machine's credentials at the first two, and multicast loops back to the host.
+_NEARBY = ("169.254.0.0/16", "100.100.100.200", "224.0.0.0/4")
 CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"
 # Toolchains look for certificates under their own prefix, or bring a list that lacks the host's additions.
 VARIABLES = dict.fromkeys(

@@ -1,7 +1,6 @@
 """An unpacked image as a writable root. What changes goes to the workspace's disk, never to the folder."""
 
 import asyncio
-import ctypes
 import os
 import struct
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +10,7 @@ from pixelide.models.errors import SetupError
 from pixelide.runtime import system
 from pixelide.sandbox.base import HOME, SOCKETS
 from pixelide.sandbox.holder import NOBODY, Holder, is_root
+from pixelide.sandbox.kernel import call
 from pixelide.sandbox.mounts import DISK
 from pixelide.sandbox.process import HostProcess
 from pixelide.sandbox.unpacked import Image
@@ -31,7 +31,6 @@ mkdir -p proc dev opt/pixelide .{SOCKETS} .{HOME}
 [ -d ".$4" ] || {{ mkdir -p ".$4"; chown "$3" ".$4"; }}
 cp -R --remove-destination {ADDED}/. .
 """
-_OPEN_TREE, _MOVE_MOUNT, _MOUNT_SETATTR = 428, 429, 442
 _CLONE_TREE, _EMPTY_PATH, _FROM_DESCRIPTOR, _HERE = 1, 0x1000, 4, -100
 _READ_ONLY, _MAPPED = 1, 0x100000
 _CLONE_FS, _CLONE_NEWNS = 0x200, 0x20000
@@ -96,25 +95,13 @@ async def _lend(outer: Holder, image: Image) -> None:
 
 def _mount_mapped(folder: Path, mapping: Path, pid: int) -> None:
     """mount(8) can do this only from util-linux 2.39."""
-    libc = ctypes.CDLL(None, use_errno=True)
-
-    def checked(result: int) -> int:
-        if result < 0:
-            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
-        return result
-
-    def call(*arguments: int | bytes) -> int:
-        return checked(
-            libc.syscall(*(ctypes.c_long(each) if isinstance(each, int) else each for each in arguments))
-        )
-
     with mapping.open("rb") as users, Path(f"/proc/{pid}/ns/mnt").open("rb") as mounts:
-        tree = call(_OPEN_TREE, _HERE, os.fsencode(folder), _CLONE_TREE | os.O_CLOEXEC)
+        tree = call("open_tree", _HERE, os.fsencode(folder), _CLONE_TREE | os.O_CLOEXEC)
         try:
             attributes = struct.pack("4Q", _READ_ONLY | _MAPPED, 0, 0, users.fileno())
-            call(_MOUNT_SETATTR, tree, b"", _EMPTY_PATH, attributes, len(attributes))
-            checked(libc.unshare(_CLONE_FS))
-            checked(libc.setns(mounts.fileno(), _CLONE_NEWNS))
-            call(_MOVE_MOUNT, tree, b"", _HERE, _LOWER.encode(), _FROM_DESCRIPTOR)
+            call("mount_setattr", tree, b"", _EMPTY_PATH, attributes, len(attributes))
+            call("unshare", _CLONE_FS)
+            call("setns", mounts.fileno(), _CLONE_NEWNS)
+            call("move_mount", tree, b"", _HERE, _LOWER.encode(), _FROM_DESCRIPTOR)
         finally:
             os.close(tree)

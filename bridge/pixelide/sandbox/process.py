@@ -10,6 +10,7 @@ from typing import Self
 import psutil
 
 from pixelide.runtime.system import SYSTEM_PATH
+from pixelide.sandbox import kernel
 from pixelide.sandbox.streams import PipedProcess
 
 
@@ -20,7 +21,7 @@ class HostProcess(PipedProcess):
         super().__init__()
         self._child = child
         self._ended = asyncio.Event()
-        pidfd = os.pidfd_open(child.pid)
+        pidfd = kernel.open_process(child.pid)
         asyncio.get_running_loop().add_reader(pidfd, self._reap, pidfd)
 
     @classmethod

@@ -65,6 +65,8 @@ def find_image(name: str) -> Image:
     else:
         root, described = folder / "rootfs", folder / "config.json"
     root, configuration = root.resolve(), _read(described)
+    if not any(os.path.lexists(root / path) for path in ("bin/bash", "usr/bin/bash")):
+        raise TaskError(f"The image in {root} has no bash. It needs glibc, bash, and GNU tar and coreutils.")
     user, _, group = str(configuration.user or "0").partition(":")
     # As in Docker, a number needs no entry.
     account = _entry(root, "passwd", user) or ([user, "x", user, "0", "", "/"] if user.isdecimal() else [])

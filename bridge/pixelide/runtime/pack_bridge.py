@@ -1,0 +1,84 @@
+"""pixelide itself in a pack, so that the other machine needs no Python."""
+
+import os
+import subprocess
+import tempfile
+import tomllib
+from collections.abc import Sequence
+from importlib.metadata import distribution, metadata
+from pathlib import Path
+from zipfile import ZipFile
+
+from pixelide.models.errors import SetupError
+from pixelide.runtime.places import asset
+
+_LAUNCHER = """\
+#!/bin/sh
+pack=$(readlink -f "$0") && pack=${{pack%/bin/*}}
+# This Python was built for another path, and looks for its certificates there.
+python=$pack/{python}
+for list in /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt "$python/ssl/cacert.pem"; do
+  [ -r "$list" ] && export SSL_CERT_FILE="${{SSL_CERT_FILE:-$list}}"
+done
+unset PYTHONHOME
+export PIXELIDE_RUNTIME="$pack" PYTHONPATH="$pack/bridge" PYTHONNOUSERSITE=1 PYTHONDONTWRITEBYTECODE=1
+exec "$python/bin/python" {arguments}"$@"
+"""
+_PACKAGE = Path(__file__).parents[1]
+
+
+def _checkout() -> Path | None:
+    root = asset("images").parent
+    return None if root.is_relative_to(_PACKAGE) else root
+
+
+def known_extras() -> list[str]:
+    if checkout := _checkout():
+        project = tomllib.loads((checkout / "pyproject.toml").read_text("utf-8"))["project"]
+        return list(project["optional-dependencies"])
+    return metadata("pixelide").get_all("Provides-Extra", [])
+
+
+def _installable(folder: Path) -> Path:
+    """The code that is running, which no index may have: its checkout, or a wheel made in `folder`."""
+    if checkout := _checkout():
+        return checkout
+    own = distribution("pixelide")
+    wheel = folder / f"pixelide-{own.version}-py3-none-any.whl"
+    described = {
+        "METADATA": own.read_text("METADATA"),
+        "entry_points.txt": own.read_text("entry_points.txt"),
+        "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        "RECORD": "",
+    }
+    with ZipFile(wheel, "w", strict_timestamps=False) as archive:
+        for path in _PACKAGE.rglob("*"):
+            if path.is_file() and "__pycache__" not in path.parts:
+                archive.write(path, path.relative_to(_PACKAGE.parent))
+        for name, text in described.items():
+            archive.writestr(f"pixelide-{own.version}.dist-info/{name}", text or "")
+    return wheel
+
+
+def add_bridge(pack: Path, python: Path, extras: Sequence[str]) -> None:
+    """`python` is an environment that the pack holds too."""
+    # With a date set, bytecode is checked by its source's hash, so it outlives a change of file times.
+    settings = {"SOURCE_DATE_EPOCH": "315532800", "PIP_USER": "0", "PIP_REQUIRE_VIRTUALENV": "0"}
+    with tempfile.TemporaryDirectory() as scratch:
+        wanted = str(_installable(Path(scratch))) + (f"[{','.join(extras)}]" if extras else "")
+        command = [
+            str(python / "bin/python"),
+            "-IB",
+            "-m",
+            "pip",
+            "install",
+            "--target",
+            str(pack / "bridge"),
+        ]
+        result = subprocess.run([*command, wanted], env=os.environ | settings, capture_output=True, text=True)
+    if result.returncode:
+        raise SetupError(f"pip failed: {result.stderr[-600:].strip()} Check the network, then pack again.")
+    (pack / "bin").mkdir()
+    for name, arguments in (("python", ""), ("pixelide", "-P -m pixelide ")):
+        (pack / "bin" / name).write_text(_LAUNCHER.format(python=python.name, arguments=arguments), "utf-8")
+        (pack / "bin" / name).chmod(0o755)
