@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -23,6 +24,19 @@ def setup(
     base: Annotated[
         str | None, typer.Option(metavar="IMAGE", help="Build Docker's images anew, on this Debian image.")
     ] = None,
+    tasks: Annotated[
+        list[str] | None, typer.Option("--task", help="Install the toolchains of these tasks now.")
+    ] = None,
+    network: Annotated[
+        bool, typer.Option("--network", help="Also install what local tasks with a network need.")
+    ] = False,
+    pack: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Then copy it all here, for use on another machine.")
+    ] = None,
+    extras: Annotated[
+        list[str] | None,
+        typer.Option("--extra", help="Put this extra of pixelide in the pack, such as litellm."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Install what environments need. After this, everything works offline."""
@@ -41,11 +55,26 @@ def setup(
     named = backend_name(named) if named else None
     if base is not None and (named == "local" or not base.strip()):
         raise UsageError("--base names the image that the Docker backend builds on, such as debian:12.")
+    if extras and not pack:
+        raise UsageError("--extra goes with --pack. For this machine, use pip install 'pixelide[EXTRA]'.")
+    if pack and (named == "docker" or base):
+        raise UsageError("A pack is for the local backend. Add --backend local, and leave out --base.")
     system.require_linux()
-    from pixelide.env.installing import install_backend, install_runtime
+    from pixelide.env.installing import install_backend, install_network, install_runtime, make_pack
+    from pixelide.runtime.pack import check_request
+    from pixelide.tasks.catalog import find_tasks
 
-    install_runtime([*(toolchains or ()), *(agents or ())], tell)
-    doctor(install_backend(named or ("docker" if base else None), base, tell), as_json)
+    if pack:
+        check_request(pack, extras or ())
+    of_tasks = (task.toolchain for pattern in tasks or () for task in find_tasks(pattern))
+    environments = list(dict.fromkeys([*(toolchains or ()), *(agents or ()), *of_tasks]))
+    install_runtime(environments, tell)
+    chosen = install_backend("local" if pack else named or ("docker" if base else None), base, tell)
+    if network and chosen == "local":
+        install_network(tell)
+    if pack:
+        make_pack(pack, environments, extras or (), tell)
+    doctor(chosen, as_json)
 
 
 def doctor(

@@ -9,9 +9,10 @@ from pydantic import BaseModel
 
 from pixelide.env.core import AsyncEnv
 from pixelide.models.errors import Error
+from pixelide.models.limits import Limits
 from pixelide.runtime import conda, system
 from pixelide.runtime.pins import pins
-from pixelide.runtime.places import cache_dir
+from pixelide.runtime.places import cache_dir, pack_dir
 from pixelide.sandbox.backends import backend_name, find_backend
 from pixelide.sandbox.base import SiteSpec
 from pixelide.sandbox.docker import images
@@ -39,7 +40,7 @@ async def _runtime() -> str:
     for name in pins().required:
         conda.installed(name)
     present = [name for name in pins().environments if conda.folder(name).is_dir()]
-    return f"{', '.join(present)} in {cache_dir()}"
+    return f"{', '.join(present)} in {pack_dir() or cache_dir()}"
 
 
 async def _docker() -> str:
@@ -52,6 +53,16 @@ async def _sandbox(backend: str) -> str:
     await (await find_backend(backend).start(SiteSpec())).close()
     works = "containers work" if backend == "docker" else "bubblewrap works"
     return works if backend == backend_name(None) else f"{works}; ask for it with --backend {backend}"
+
+
+async def _limits(backend: str) -> str:
+    """One that the host cannot enforce is no failure, since episodes run without it."""
+    # Fewer processors than any machine has.
+    site = await find_backend(backend).start(SiteSpec(limits=Limits(cpus=0.5)))
+    await site.close()
+    held = ", ".join(name for name in Limits.model_fields if name not in site.unenforced)
+    lacking = f"; NOT enforced on this host: {', '.join(site.unenforced)} (see docs/limits.md)"
+    return f"{held or 'none'} enforced{lacking if site.unenforced else ''}"
 
 
 async def _ide(backend: str) -> str:
@@ -72,7 +83,7 @@ async def check_machine(backend: str | None = None) -> Checkup:
     backend = backend_name(backend)
     host = ("Docker", _docker) if backend == "docker" else ("system packages", _packages)
     checks = [await _check(*host), await _check("runtime", _runtime)]
-    for name, attempt in (("sandbox", _sandbox), ("IDE", _ide)):
+    for name, attempt in (("sandbox", _sandbox), ("limits", _limits), ("IDE", _ide)):
         if all(check.ok for check in checks):
             checks.append(await _check(name, partial(attempt, backend)))
     return Checkup(ok=all(check.ok for check in checks), backend=backend, checks=checks)

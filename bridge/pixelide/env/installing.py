@@ -4,9 +4,10 @@ import asyncio
 import platform
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from pixelide.models.errors import SetupError
-from pixelide.runtime import conda, extension, npm, system
+from pixelide.runtime import conda, extension, npm, pack, system
 from pixelide.runtime.pins import XCB, pins
 from pixelide.sandbox.backends import backend_name, find_backend, remember_default
 from pixelide.sandbox.base import SiteSpec
@@ -30,6 +31,19 @@ def install_runtime(extras: Sequence[str], tell: Tell) -> None:
         tell(f"Installing the extension's libraries from npm into {npm.folder()}")
         npm.install()
     extension.built()
+
+
+def install_network(tell: Tell) -> None:
+    """What the local backend needs for tasks that ask for a network."""
+    if missing := system.missing_packages(pins().network):
+        tell(f"Installing system packages: {', '.join(missing)}")
+        system.install(missing)
+
+
+def make_pack(target: Path, environments: Sequence[str], extras: Sequence[str], tell: Tell) -> None:
+    install_environments([XCB], tell)
+    pack.pack(target, environments, extras, tell)
+    tell(f"Packed. Copy {target} with tar or `cp -a`, and run its bin/pixelide.")
 
 
 def _try_local() -> None:

@@ -10,11 +10,11 @@ from pathlib import Path
 from pixelide.models.errors import SetupError
 from pixelide.runtime import conda
 from pixelide.runtime.pins import pins
-from pixelide.runtime.places import building, cache_dir, make_readable
+from pixelide.runtime.places import building, cache_dir, make_readable, part
 
 
 def folder() -> Path:
-    return cache_dir() / f"npm-{sha256(json.dumps(pins().npm).encode()).hexdigest()[:12]}"
+    return part(f"npm-{sha256(json.dumps(pins().npm).encode()).hexdigest()[:12]}")
 
 
 def installed() -> Path:
