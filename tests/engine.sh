@@ -4,23 +4,25 @@
 #   export DOCKER_HOST=$(tests/engine.sh start /tmp/engine)
 #   tests/engine.sh stop /tmp/engine
 #
+# `quick` in place of `start` makes the base with mmdebstrap, and git already in it, in half the time.
 # Needs root and Debian. The engine touches neither the host's network nor its default socket.
 set -euo pipefail
 
-usage="usage: $0 start|stop FOLDER (a short absolute path, since sockets go in it)"
+usage="usage: $0 start|quick|stop FOLDER (a short absolute path, since sockets go in it)"
 action=${1:?$usage}
 home=${2:?$usage}
 base=pixelide-test-base
+maker=$([ "$action" = quick ] && echo mmdebstrap || echo debootstrap)
 export DOCKER_HOST=unix://$home/docker.sock
 
 install_packages() {
-  command -v dockerd && command -v debootstrap && return
+  command -v dockerd && command -v "$maker" && return
   if /usr/sbin/policy-rc.d docker start || [ $? != 101 ]; then
-    echo "Installing docker.io would start a service here. Install it and debootstrap yourself." >&2
+    echo "Installing docker.io would start a service here. Install it and $maker yourself." >&2
     exit 1
   fi
   apt-get update -qq
-  DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends docker.io debootstrap
+  DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends docker.io "$maker"
 }
 
 start_daemon() {
@@ -41,13 +43,15 @@ make_base() {
   local release mirror
   release=$(. /etc/os-release && echo "$VERSION_CODENAME")
   mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' "Codename: $release" | sed -n 1p)
-  debootstrap --variant=minbase "$release" "$home/base" "$mirror" >"$home/debootstrap.log"
+  local options=(--variant=minbase)
+  [ "$maker" = debootstrap ] || options=(--variant=apt --include=ca-certificates,curl,git --dpkgopt=force-unsafe-io)
+  "$maker" "${options[@]}" "$release" "$home/base" "$mirror" >"$home/base.log"
   rm -f "$home"/base/var/cache/apt/archives/*.deb
   tar -c -C "$home/base" . | docker import - "$base"
 }
 
 case $action in
-start)
+start | quick)
   mkdir -p "$home"
   { install_packages; start_daemon; make_base; } >&2
   echo "$DOCKER_HOST"
@@ -56,6 +60,7 @@ stop)
   pid=$(cat "$home/docker.pid")
   kill "$pid"
   tail --pid "$pid" -f /dev/null
+  umount --quiet "$home/exec/netns/default" || true
   ;;
 *)
   echo "$usage" >&2
