@@ -55,7 +55,8 @@ def make_player(settings: AgentSettings, task: Task, options: Options) -> Player
         raise UsageError("With no finish action and no step limit, an episode would never end. Allow one.")
     if name in _SCRIPTED:
         return _SCRIPTED[name](task, options)
-    brief = Brief(settings=settings, options=options.model_copy(update={"trace": None}))
+    untraced = options.model_copy(update={"trace": None})
+    brief = Brief(settings=settings, options=untraced, surroundings=task.surroundings)
     if ":" in name:
         return CustomAgent(brief)
     if name not in NAMES:

@@ -65,6 +65,7 @@ class AsyncEnv:
         grader_for(self.task)  # These refuse what is wrong before anything starts.
         Blueprint.of(self.task, self.options)
         find_backend(self.options.backend)
+        self.surroundings = self.task.surroundings
         self._pool = pool or Pool(0)
         self._episode: Episode | None = None
         self._turn = asyncio.Lock()
@@ -103,7 +104,9 @@ class AsyncEnv:
 
     def brief(self, **settings: Any) -> Brief:
         """What an agent with these settings is told of this environment."""
-        return Brief(settings=AgentSettings.checked(settings), options=self.options)
+        return Brief(
+            settings=AgentSettings.checked(settings), options=self.options, surroundings=self.surroundings
+        )
 
     def tool_schemas(self) -> list[ToolSchema]:
         """The actions that are switched on, as tools for a model."""

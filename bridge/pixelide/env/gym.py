@@ -21,6 +21,7 @@ from pixelide.models.errors import UsageError
 from pixelide.models.options import Options, Size
 from pixelide.models.results import Grade, Observation, Outcome, Pixels
 from pixelide.models.state import Command
+from pixelide.models.surroundings import Surroundings
 from pixelide.tasks.catalog import TaskName
 from pixelide.tasks.task import UNSEEN_SEEDS
 
@@ -32,6 +33,7 @@ class FullCore(Core, Protocol):
     """All that `Env` needs of a core, here or on a server."""
 
     options: Options
+    surroundings: Surroundings
 
     @property
     def latest(self) -> Outcome: ...
@@ -161,7 +163,11 @@ class Env(gymnasium.Env[Values, Turn]):
 
     def brief(self, **settings: Any) -> Brief:
         """What an agent with these settings is told of this environment."""
-        return Brief(settings=AgentSettings.checked(settings), options=self.core.options)
+        return Brief(
+            settings=AgentSettings.checked(settings),
+            options=self.core.options,
+            surroundings=self.core.surroundings,
+        )
 
     def tool_schemas(self) -> list[ToolSchema]:
         """The actions that are switched on, as tools for a model."""

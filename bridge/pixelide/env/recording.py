@@ -97,6 +97,7 @@ class Recording(TraceWriter):
             Header(
                 task=task.id,
                 task_hash=task.hash,
+                surroundings=task.surroundings,
                 standing=standing_of(task, seed or 0),
                 instruction=outcome.obs.instruction,
                 seed=seed,

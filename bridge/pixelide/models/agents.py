@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, JsonValue, ValidationError, field_validat
 from pixelide.models.briefing import ToolSchema, tool_schemas
 from pixelide.models.errors import UsageError, explain
 from pixelide.models.options import Options
+from pixelide.models.surroundings import Surroundings
 
 Dialect = Literal["tools", "json", "xdotool", "pyautogui", "ui-tars", "qwen-vl"]
 Coordinates = Literal["pixels", "0-1", "0-1000", "qwen2.5"]
@@ -102,6 +103,7 @@ class Brief(BaseModel, frozen=True):
 
     settings: AgentSettings
     options: Options
+    surroundings: Surroundings = Surroundings()
 
     @property
     def tools(self) -> list[ToolSchema]:

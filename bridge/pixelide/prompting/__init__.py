@@ -34,7 +34,8 @@ def requests(trace: Trace) -> Iterator[tuple[Message, Decision]]:
     settings = as_played(trace)
     if settings is None or settings.agent not in _FORMATS:
         raise TraceError(f"{trace.folder} was not played by one of these agents: {', '.join(_FORMATS)}.")
-    talk = conversation(Brief(settings=settings, options=Options.checked(trace.episode.options)))
+    options = Options.checked(trace.episode.options)
+    talk = conversation(Brief(settings=settings, options=options, surroundings=trace.episode.surroundings))
     for step in trace.steps():
         if step.restored or trace.episode.branch:
             raise TraceError(f"{trace.folder} goes on from a checkpoint. Use `pixelide export --format trl`.")

@@ -49,7 +49,7 @@ class AnthropicConversation(Conversation):
         self._arguments |= native.joined(brief, "betas", betas)
 
     def default_system_prompt(self) -> str:
-        return native.system_prompt(self.brief.options, self.space, self._tools.switched_off)
+        return native.system_prompt(self.brief, self.space, self._tools.switched_off)
 
     def position_text(self, x: float, y: float) -> str:
         return f"X={x},Y={y}"

@@ -38,7 +38,9 @@ class ChatConversation(Conversation):
     def default_system_prompt(self) -> str:
         options = self.brief.options
         pointing = system.pointing(options, self.space, by_mark=options.marks)
-        return "\n\n".join(filter(None, [system.setting(options), pointing, how_to_act(self.brief)]))
+        return "\n\n".join(
+            filter(None, [system.setting(options, self.brief.surroundings), pointing, how_to_act(self.brief)])
+        )
 
     def request(self) -> Message:
         settings = self.settings

@@ -50,9 +50,10 @@ def uses_computer(options: Options) -> bool:
     return any(issubclass(Action.registry[name], GuiAction) for name in options.actions)
 
 
-def system_prompt(options: Options, space: Space, switched_off: Collection[str], *notes: str) -> str:
+def system_prompt(brief: Brief, space: Space, switched_off: Collection[str], *notes: str) -> str:
     """`switched_off` names what the model is offered though it may not use it."""
-    lines = [setting(options), pointing(options, space, by_mark=False)]
+    options = brief.options
+    lines = [setting(options, brief.surroundings), pointing(options, space, by_mark=False)]
     if options.has_desk:
         lines += ["You are shown the screen after each turn that acts on it, so never ask for it.", *notes]
     if switched_off:

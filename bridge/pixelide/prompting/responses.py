@@ -88,9 +88,9 @@ class ResponsesConversation(Conversation):
     def default_system_prompt(self) -> str:
         options = self.brief.options
         if not self._computer:
-            return native.system_prompt(options, self.space, ())
+            return native.system_prompt(self.brief, self.space, ())
         off = [theirs for theirs, ours in ACTIONS.items() if ours not in options.actions]
-        return native.system_prompt(options, self.space, off, _STAND_IN_NOTE)
+        return native.system_prompt(self.brief, self.space, off, _STAND_IN_NOTE)
 
     def wants_screen(self, obs: Observation, calls: list[Call]) -> bool:
         if calls and not calls[-1].source:  # Nothing was done, and no output could carry the picture.

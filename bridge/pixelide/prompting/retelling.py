@@ -43,10 +43,11 @@ class Manner:
         settings = AgentSettings.checked(kept | {name: v for name, v in chosen.items() if v is not None})
         if self.marks is not None:
             options = options.model_copy(update={"marks": self.marks and options.has_desk})
-        if _speaks_alike(trace, brief := Brief(settings=settings, options=options)):
+        brief = Brief(settings=settings, options=options, surroundings=trace.episode.surroundings)
+        if _speaks_alike(trace, brief):
             return brief
         # The prompt that was played teaches another way of acting.
-        return Brief(settings=settings.model_copy(update={"system_prompt": None}), options=options)
+        return brief.model_copy(update={"settings": settings.model_copy(update={"system_prompt": None})})
 
 
 def as_played(trace: Trace) -> AgentSettings | None:

@@ -1,6 +1,7 @@
 """The default system prompt, and the remarks that every message format shares."""
 
 from pixelide.models.options import Options
+from pixelide.models.surroundings import Surroundings
 from pixelide.prompting.space import Space
 
 NO_OUTPUT = "Done."
@@ -13,11 +14,11 @@ def dropped_note(count: int) -> str:
     return f"[The first {count} turns are left out here, to save room. What they did still holds.]"
 
 
-def setting(options: Options) -> str:
+def setting(options: Options, surroundings: Surroundings) -> str:
     """Where the agent is, and the rules of an episode."""
-    lines = [
-        "You are a software engineer with one task to do. Its files are in /workspace. There is no network."
-    ]
+    folder = surroundings.work_root or "the folder that you start in"
+    network = "You can reach the network." if surroundings.network else "There is no network."
+    lines = [f"You are a software engineer with one task to do. Its files are in {folder}. {network}"]
     if options.has_desk:
         lines.append("VS Code is open on that folder and fills the screen. Each screenshot shows it at rest.")
         if not options.settings:

@@ -10,6 +10,7 @@ from pixelide.models.errors import Error, TaskError
 from pixelide.models.messages import Call
 from pixelide.models.results import Grade, Outcome
 from pixelide.models.state import Command
+from pixelide.models.surroundings import Surroundings
 from pixelide.serve.mirror import Shipment
 from pixelide.serve.parcel import Parcel, Wanted
 from pixelide.traces.format import Json
@@ -35,6 +36,7 @@ class Greeting(BaseModel, frozen=True):
 
 class Opened(BaseModel, frozen=True):
     has_generator: bool
+    surroundings: Surroundings
 
 
 class Open(Call[Opened], frozen=True):

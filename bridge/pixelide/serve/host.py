@@ -123,7 +123,7 @@ class Host:
             raise NotThere(f"The server does not have {call.task.id}. Send its files.")
         trace = self._outbox.folder if call.traced else None
         self._env = AsyncEnv(task, pool=self._pool, trace=trace, **call.options)
-        return calls.Opened(has_generator=bool(task.spec.generator))
+        return calls.Opened(has_generator=bool(task.spec.generator), surroundings=task.surroundings)
 
     async def _end(self) -> None:
         env, self._env, self.closed = self._env, None, True

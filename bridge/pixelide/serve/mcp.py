@@ -58,7 +58,7 @@ class Session:
         self._ended = False
         options = env.options
         self._task = env.task.at(seed).instruction(options.hint)
-        rules = setting(options.model_copy(update={"max_actions": 1}))
+        rules = setting(options.model_copy(update={"max_actions": 1}), env.surroundings)
         places = pointing(options, Space.of(options.picture_size, None), by_mark=options.marks)
         self._briefing = "\n".join(filter(None, [rules, "Each tool call is one turn.", places]))
         self._briefing += f"\n\nThe task:\n{self._task}"

@@ -21,6 +21,7 @@ from pixelide.models.messages import Call, Response, Result
 from pixelide.models.options import Options
 from pixelide.models.results import Grade, Outcome
 from pixelide.models.state import Command
+from pixelide.models.surroundings import Surroundings
 from pixelide.serve import calls
 from pixelide.serve.calls import NotThere, Reply
 from pixelide.serve.link import Link
@@ -76,6 +77,7 @@ class RemoteEnv:
         self._dial = dial
         self._task = _located(task)
         self.has_generator = False
+        self.surroundings = Surroundings()
         self._unconnected()
 
     def _unconnected(self) -> None:
@@ -104,7 +106,8 @@ class RemoteEnv:
             if self._link is None:
                 self._link, self._wire, self._latest = await self._dial(), Wire(), None
                 try:
-                    self.has_generator = (await self._introduce()).has_generator
+                    opened = await self._introduce()
+                    self.has_generator, self.surroundings = opened.has_generator, opened.surroundings
                 except BaseException:
                     await self._close()
                     raise

@@ -26,6 +26,7 @@ from pixelide.models.actions import Action, build_action
 from pixelide.models.errors import ActionError, TaskError, explain, quoted, unknown
 from pixelide.models.files import Files, read_folder
 from pixelide.models.limits import AskedLimits, limits_from
+from pixelide.models.surroundings import Surroundings
 from pixelide.runtime.pins import environment, pins
 from pixelide.sandbox.backends import find_backend
 from pixelide.sandbox.base import HOME, SOCKETS, WORK_ROOT, SiteSpec
@@ -200,6 +201,10 @@ class Task:
     def work_root(self) -> str | None:
         """None where its image decides."""
         return self.spec.work_root or (None if self.spec.image else WORK_ROOT)
+
+    @property
+    def surroundings(self) -> Surroundings:
+        return Surroundings(work_root=self.work_root, network=self.spec.network)
 
     @property
     def toolchain(self) -> str:

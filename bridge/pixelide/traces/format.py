@@ -7,6 +7,7 @@ from pydantic import BaseModel, JsonValue
 
 from pixelide.models.results import Grade, Output
 from pixelide.models.standing import Standing
+from pixelide.models.surroundings import Surroundings
 from pixelide.traces.tally import Tally
 
 FORMAT = 4
@@ -91,6 +92,7 @@ class Header(BaseModel, frozen=True):
     task: str
     task_hash: str
     standing: Standing | None = None
+    surroundings: Surroundings = Surroundings()
     instruction: str
     seed: int | None
     options: Json
