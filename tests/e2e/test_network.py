@@ -25,11 +25,15 @@ ip link set near up
 ip route add default via 192.0.2.2
 nsenter --target $far --net sh -ec '
   ip address add 192.0.2.2/24 dev far; ip address add 169.254.7.7/32 dev far; ip link set far up'
-"$0" -m tests.made_up_network host
+echo 0 >/proc/sys/net/ipv4/ip_unprivileged_port_start
+"$@" "$0" -m tests.made_up_network host
 """
+# The second takes an ordinary user's way through the code.
+USERS = [[], pytest.param(["unshare", "--map-user=4321", "--map-group=4321"], marks=pytest.mark.heavy)]
 
 
-def test_a_task_that_asks_gets_names_and_tls_but_nothing_of_the_host(tmp_path, pytestconfig):
+@pytest.mark.parametrize("user", USERS)
+def test_a_task_that_asks_gets_names_and_tls_but_nothing_of_the_host(user, tmp_path, pytestconfig):
     try:
         network.require()
     except SetupError as error:
@@ -48,7 +52,7 @@ def test_a_task_that_asks_gets_names_and_tls_but_nothing_of_the_host(tmp_path, p
     write_task(tmp_path / "offline")
     paths = os.pathsep.join([str(pytestconfig.rootpath), os.environ.get("PYTHONPATH", "")])
     env = os.environ | {"PYTHONPATH": paths, "SSL_CERT_FILE": str(tmp_path / "list.pem")}
-    command = ["unshare", "--net", "--mount", "bash", "-ec", WIRING, sys.executable]
+    command = ["unshare", "--net", "--mount", "bash", "-ec", WIRING, sys.executable, *user]
     result = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stderr
     reached = json.loads(result.stdout)

@@ -61,7 +61,9 @@ async def make_image(images, base):
     root.parent.mkdir(parents=True)
     succeed("cp", "-a", base, root)
     await lay_out(root, record_in("offline.jsonl"))
-    (root / "conda").rename(root / CONDA[1:])
+    # Copied, since these files are hard links into the package cache, and are about to change owner.
+    succeed("cp", "-a", root / "conda", root / CONDA[1:])
+    shutil.rmtree(root / "conda")
     succeed("bwrap", "--bind", root, "/", "--dev", "/dev", "--chdir", "/testbed", "sh", "-ec", FINISHING)
     configuration = {"Env": [f"PATH={CONDA}/bin:/usr/bin:/bin"], "WorkingDir": "/testbed/"}
     root.with_name(f"{root.name}.json").write_text(json.dumps([{"Config": configuration}]))

@@ -104,6 +104,8 @@ def test_a_bundle_is_read_and_a_bad_description_is_named(root):
 
 def test_a_task_cannot_name_any_other_folder_of_the_host(root, tmp_path):
     (images_dir().parent / "beside").symlink_to(root)
-    for number, name in enumerate([str(root), "../beside", "absent"]):
-        with pytest.raises(TaskError, match="unpack it under that name"):
-            AsyncEnv(write_task(tmp_path / str(number), extra=f'image = "{name}"'), backend="local")
+    for name in (str(root), "../beside", "example/../../beside"):
+        with pytest.raises(TaskError, match="is not here"):
+            find_image(name)
+    with pytest.raises(TaskError, match="unpack it under that name"):
+        AsyncEnv(write_task(tmp_path, extra='image = "absent"'), backend="local")

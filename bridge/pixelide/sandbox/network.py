@@ -19,6 +19,12 @@ _OWN = IPv4Network("10.0.2.0/24")
 _GATEWAY, _RESOLVER = _OWN[2], _OWN[3]
 # Clouds hand out the machine's credentials at the first two, and multicast loops back to the host.
 _NEARBY = ("169.254.0.0/16", "100.100.100.200", "224.0.0.0/4")
+# Nothing inside has the right to change routes, or to send packets past them. The card would give itself an
+# IPv6 address a second later, and Chromium drops its requests whenever an address changes.
+_PREPARE = """
+echo 1 >/proc/sys/net/ipv6/conf/default/disable_ipv6 || true
+for to; do ip route add prohibit "$to"; done
+"""
 CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"
 # Toolchains look for certificates under their own prefix, or bring a list that lacks the host's additions.
 VARIABLES = dict.fromkeys(
@@ -55,8 +61,7 @@ def _closed() -> list[str]:
 
 async def connect(outer: Holder) -> HostProcess:
     """Give the site its way out, which lasts until the returned process is killed or the bridge dies."""
-    # Nothing inside has the right to change routes, or to send packets past them.
-    if problem := await outer.run('for to; do ip route add prohibit "$to"; done', *_closed()):
+    if problem := await outer.run(_PREPARE, *_closed()):
         raise SetupError(f"Could not close the host's addresses to the sandbox: {problem}")
     options = ["--configure", "--mtu=65520", f"--cidr={_OWN}", "--disable-host-loopback", "--enable-seccomp"]
     options += ["--exit-fd=0", "--ready-fd=3", str(outer.pid), "tap0"]
