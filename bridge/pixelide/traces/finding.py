@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from pixelide.traces.format import EPISODE_FILE
@@ -15,4 +16,5 @@ def find_traces(path: Path) -> Iterator[Path]:
     with os.scandir(path) as entries:
         names = sorted(entry.name for entry in entries if entry.is_dir(follow_symlinks=False))
     for name in names:
-        yield from find_traces(path / name)
+        with suppress(FileNotFoundError):  # A demonstration may be deleted meanwhile.
+            yield from find_traces(path / name)

@@ -2,8 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import ceil
+from shlex import quote
 from typing import Any
+from urllib.parse import urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -64,7 +67,27 @@ def _differences(caption: str, panels: Mapping[str, Mapping[str, Difference]]) -
     return Figure(caption, dots, -edge, edge)
 
 
-def _render(title: str, sections: Sequence[Section], figures: Mapping[str, Figure], **more: Any) -> str:
+def _episodes_link(run: str | None, section: Section, row: int, column: int) -> str | None:
+    """From the viewer's copy of a report to the episodes behind a cell. Being relative, it has no token."""
+    heading, label = section.rows[0], section.rows[row][0]
+    if run is None:
+        return None
+    if section.key in ("family", "category"):
+        filters = {section.key: label, **({"condition": heading[column]} if column else {})}
+    elif heading[0] == "Condition" and not column:
+        filters = {"condition": label}
+    else:
+        return None
+    return "./#" + urlencode({"run": run, **filters}, errors="replace")
+
+
+def _render(
+    title: str,
+    sections: Sequence[Section],
+    figures: Mapping[str, Figure],
+    viewed_as: str | None = None,
+    **more: Any,
+) -> str:
     templates = Environment(
         loader=PackageLoader(str(__package__), "."),
         autoescape=True,
@@ -73,12 +96,14 @@ def _render(title: str, sections: Sequence[Section], figures: Mapping[str, Figur
         lstrip_blocks=True,
     )
     templates.filters.update(percent=percent, span=span)
+    templates.globals.update(link=partial(_episodes_link, viewed_as), in_viewer=viewed_as is not None)
     return templates.get_template("page.html.jinja").render(
         title=title, sections=sections, figures=figures, **more
     )
 
 
-def report_page(report: Report) -> str:
+def report_page(report: Report, viewed_as: str | None = None) -> str:
+    """`viewed_as` is the viewer's name for the run, if the viewer serves this page."""
     conditions = report.conditions
     levels = {
         "overall": ("Overall score", {each.name: {"Overall": each.overall} for each in conditions}),
@@ -92,6 +117,8 @@ def report_page(report: Report) -> str:
             key: _scores(f"{name} in %, with 95% intervals.", columns)
             for key, (name, columns) in levels.items()
         },
+        viewed_as,
+        commands=[f"pixelide view {quote(run)}" for run in report.spent],
         shares={each.name: each.overall.activity.action_shares for each in conditions},
         kinds={kind: (name, _colour(number)) for number, (kind, name) in enumerate(KIND_NAMES.items())},
         set_ups={each.name: {**each.agent, **each.options} for each in conditions},
@@ -106,5 +133,9 @@ def comparison_page(result: Comparisons) -> str:
     }
     figures = {key: _differences(caption, panels) for key, panels in levels.items()}
     return _render(
-        f"pixelide comparison with {result.baseline}", comparison_sections(result), figures, set_ups={}
+        f"pixelide comparison with {result.baseline}",
+        comparison_sections(result),
+        figures,
+        set_ups={},
+        commands=[],
     )
