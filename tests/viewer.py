@@ -1,4 +1,4 @@
-"""Traces written without an IDE, and a viewer to look at them with."""
+"""Traces that are written step by step without an IDE, and a viewer to follow them with."""
 
 import subprocess
 import sys
@@ -46,6 +46,12 @@ class Scripted:
         done = {"given": list(actions), "actions": actions, "before": before, "after": self._seen}
         self._writer.append(Step(**timing, **done, **fields))
         return self
+
+    def draft(self, *actions):
+        timing = {"number": self._steps + 1, "time": datetime.now(UTC), "seconds": 0}
+        self._writer.keep_draft(
+            Step(**timing, given=None, actions=actions, before=self._seen, after=self._seen)
+        )
 
     def end(self, score=1, changes=(), **header):
         self._writer.keep_changes(list(changes))

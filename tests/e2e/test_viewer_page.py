@@ -12,7 +12,7 @@ from pixelide.traces.changes import FileChange
 from pixelide.traces.format import Branch
 from pixelide.traces.review import read_review
 from tests.made_up_runs import condition, tasks_of, write_run
-from tests.support import act, key
+from tests.support import act, key, typed
 from tests.viewer import PERSON, Scripted, viewer_on
 
 MARKUP = "<script>document.title='ran'</script><img src=x id=injected>"
@@ -126,8 +126,11 @@ def test_a_running_episode_is_followed_to_its_grade(page, root, link):
     trace = Scripted(root, "demo/live").step(key("a"))
     page.goto(f"{link}#episode={trace.folder.name}")
     expect(page.locator(".toolbar")).to_contain_text("Following step 1")
-    trace.step(key("b"), annotations={"reasoning": "Second."})
-    expect(card(page, "Reasoning")).to_contain_text("Second.")
+    trace.draft(typed("hel"))
+    expect(card(page, "Action")).to_contain_text("hel")
+    trace.step(typed("hello"))
+    expect(card(page, "Action")).to_contain_text("hello")
+    expect(page.locator(".timeline .about")).to_have_text(["a", "hello"])
     trace.end(1)
     expect(page.locator(".grade")).to_have_text("1")
 

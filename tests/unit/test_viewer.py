@@ -129,6 +129,18 @@ async def test_a_half_written_step_waits_and_a_damaged_one_hides_no_other(view, 
     assert (await viewer.get("episode"))["header"]["grade"]["metrics"] == {"loss": "NaN"}
 
 
+async def test_a_step_that_a_person_never_finished_is_shown_last(view, tmp_path):
+    trace = Scripted(tmp_path, person=PERSON).step(act("click", x=3, y=4))
+    trace.draft(act("scroll", direction="up"))
+    viewer = await view(trace.folder)
+    last = await viewer.get("step", step=(await viewer.get("episode"))["row"]["steps"])
+    assert (last["number"], last["draft"], last["gestures"][0]["point"]) == (2, True, [3, 4])
+
+    trace.step(act("scroll", direction="up"))
+    episode = await viewer.get("episode")
+    assert (episode["row"]["steps"], episode["draft"]) == (2, None)
+
+
 async def test_the_list_follows_the_folder_and_names_what_it_cannot_read(view, tmp_path):
     going, dead, broken = (
         Scripted(tmp_path / "p1").step(key("a")),

@@ -8,12 +8,12 @@ from pixelide.desk.marked import draw_marks
 from pixelide.models.errors import TraceError
 from pixelide.models.results import to_png
 from pixelide.models.state import Mark
-from pixelide.traces.format import Seen
+from pixelide.traces.format import DRAFT_FILE, Seen
 from pixelide.traces.reader import Trace
 from pixelide.viewer.edits import edits_of, open_texts
 from pixelide.viewer.folder import Folder, Missing, stamps_of, why_kept
 from pixelide.viewer.listing import row_of, status_of
-from pixelide.viewer.outline import targets_of
+from pixelide.viewer.outline import outline_of, targets_of
 from pixelide.viewer.steps import StepIndex
 
 _INDEXES_KEPT = 32
@@ -42,12 +42,14 @@ class Episodes:
     def episode(self, name: str, known_steps: int) -> dict[str, Any]:
         # The header is read before the steps, so an episode that is called complete has them all.
         trace = self._folder.trace(name)
-        outlines, stamps = self._index(trace).outlines, stamps_of(trace.folder)
-        row = row_of(trace, stamps)
+        index, stamps = self._index(trace), stamps_of(trace.folder)
+        row, steps = row_of(trace, stamps), len(index.outlines) + bool(index.draft)
         return {
-            "row": {**row, "id": name, "status": status_of(row, stamps), "steps": len(outlines)},
+            "row": {**row, "id": name, "status": status_of(row, stamps), "steps": steps},
             "header": trace.episode.model_dump(exclude={"first"}),
-            "outlines": outlines[known_steps:],
+            "outlines": index.outlines[known_steps:],
+            # Its stamp tells the page that it grew where its outline does not.
+            "draft": index.draft and {**outline_of(index.draft), "stamp": stamps.get(DRAFT_FILE)},
             "why_kept": why_kept(trace),
         }
 
@@ -65,6 +67,7 @@ class Episodes:
             **step.model_dump(exclude={"before", "after"}),
             "before": _shown(step.before),
             "after": _shown(step.after),
+            "draft": step is index.draft,
             "targets": targets_of(step),
             "gestures": [gesture._asdict() for gesture in indexed.gestures],
             "edits": edits_of(step, earlier),
@@ -81,7 +84,7 @@ class Episodes:
         return to_png(trace.frame(Seen(frame=frame, editor=None, settled=True)))
 
     def marked(self, name: str, position: int, side: str) -> bytes:
-        """The Set-of-Marks picture, exactly as the agent got it. Position 0 is the first observation."""
+        """The Set-of-Marks picture, as agents get it. Position 0 is the first observation."""
         trace = self._folder.trace(name)
         seen = trace.episode.first
         if position:

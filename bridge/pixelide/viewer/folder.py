@@ -7,12 +7,13 @@ from pathlib import Path
 
 from pixelide.models.errors import Error, TraceError, UsageError, quoted
 from pixelide.traces.finding import find_traces
-from pixelide.traces.format import EPISODE_FILE, FRAMES_FOLDER, STEPS_FILE
+from pixelide.traces.format import DRAFT_FILE, EPISODE_FILE, FRAMES_FOLDER, INPUT_FILE, STEPS_FILE
 from pixelide.traces.reader import Trace
 
 RUN_FILE = "run.json"
 # A trace does not say whether its writer is alive, so one that has been quiet this long is taken for dead.
 _QUIET_SECONDS = 600
+_GROWING = (EPISODE_FILE, STEPS_FILE, DRAFT_FILE, INPUT_FILE)
 
 Stamps = dict[str, tuple[int, int, int]]
 
@@ -45,13 +46,14 @@ def stamps_of(folder: Path) -> Stamps:
 
 
 def is_recent(stamps: Stamps) -> bool:
-    latest = max((stamps[name][0] for name in (EPISODE_FILE, STEPS_FILE) if name in stamps), default=0)
+    latest = max((stamps[name][0] for name in _GROWING if name in stamps), default=0)
     return time.time() - latest / 1e9 < _QUIET_SECONDS
 
 
 def is_complete(trace: Trace) -> bool:
-    """Whether nothing more will be written. Work that a person gave up need not be graded."""
-    return bool(trace.episode.grade) or trace.episode.ending in ("redone", "skipped")
+    """Whether nothing more will be written. Work that a person gave up is not graded."""
+    episode = trace.episode
+    return bool(episode.grade or (episode.person and episode.ending in ("redone", "skipped", "stopped")))
 
 
 def run_of(trace: Path) -> Path | None:

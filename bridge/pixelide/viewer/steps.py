@@ -1,12 +1,13 @@
 """An index of a trace's steps, which grows with the file and lets any one step be read alone."""
 
 import json
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pixelide.models.errors import TraceError
-from pixelide.traces.format import STEPS_FILE, Header, Step
+from pixelide.traces.format import DRAFT_FILE, STEPS_FILE, Header, Step
 from pixelide.viewer.edits import open_texts
 from pixelide.viewer.folder import Missing
 from pixelide.viewer.gestures import Gesture, Pointer
@@ -29,7 +30,7 @@ def _parsed(line: bytes) -> Step | None:
 
 
 class StepIndex:
-    """A step's position counts the file's lines from 1, without the blank ones."""
+    """A step's position counts the file's lines from 1, without the blank ones. A draft comes after them."""
 
     def __init__(self, folder: Path, header: Header) -> None:
         self._path = folder / STEPS_FILE
@@ -39,17 +40,24 @@ class StepIndex:
         self._steps: list[Indexed] = []
         self.started = header.started
         self.outlines: list[dict[str, Any]] = []
+        self.draft: Step | None = None
+        """A person's step that is still growing, or was when its process died."""
 
     def catch_up(self) -> None:
+        try:  # Read first: a draft that becomes a step meanwhile is then found among the steps.
+            draft = _parsed(self._path.with_name(DRAFT_FILE).read_bytes())
+        except FileNotFoundError:
+            draft = None
         with self._path.open("rb") as lines:
             lines.seek(self._read)
             for line in lines:
                 if line.strip():
                     step = _parsed(line)
                     if not step and not line.endswith(b"\n"):
-                        return  # It is still being written.
+                        break  # It is still being written.
                     self._add(step)
                 self._read += len(line)
+        self.draft = draft if draft and draft.number == len(self._steps) + 1 else None
 
     def _add(self, step: Step | None) -> None:
         if not step:
@@ -65,6 +73,8 @@ class StepIndex:
         self.outlines.append(outline_of(step))
 
     def at(self, position: int) -> tuple[Step, Indexed]:
+        if self.draft and position == self.draft.number:
+            return self.draft, Indexed(self._read, copy(self._pointer).follow(self.draft), {})
         if not 1 <= position <= len(self._steps):
             raise Missing(f"There is no step {position}. This episode has {len(self._steps)}.")
         indexed = self._steps[position - 1]

@@ -30,6 +30,7 @@ export class Pane {
   #aside = html("aside");
   #opensAt = null;
   #closed = false;
+  #refreshing = Promise.resolve();
   #drawings = 0;
   #drawn = null;
 
@@ -57,19 +58,30 @@ export class Pane {
     if (!this.about.row.complete) setTimeout(() => this.#follow(), POLL_MS);
   }
 
-  async refresh() {
+  /** One at a time, since each asks only for the steps after those that are known. */
+  refresh() {
+    this.#refreshing = this.#refreshing.catch(() => {}).then(() => this.#refresh());
+    return this.#refreshing;
+  }
+
+  async #refresh() {
     const known = this.#outlines.length;
     const { outlines, ...about } = await ask("episode", { episode: this.id, known });
     if (JSON.stringify(about) === JSON.stringify(this.about)) return;
-    // Another refresh may have brought some of them meanwhile.
-    for (const outline of outlines.slice(this.#outlines.length - known)) {
-      this.#timeline.append(outline, this.#outlines.push(outline));
+    for (const outline of outlines) {
+      this.#timeline.put(outline, this.#outlines.push(outline));
     }
+    if (about.draft) this.#timeline.put(about.draft, about.row.steps);
+    else this.#timeline.remove(this.#outlines.length + 1);
     this.#opensAt ??= about.row.status === "running" ? "end" : 0;
     this.about = about;
     this.#timeline.nameEnd(this.#isLive ? "Follow live" : "Result");
     this.#drawSummary();
     await this.show();
+  }
+
+  get #steps() {
+    return this.about.row.steps;
   }
 
   get #isLive() {
@@ -78,12 +90,12 @@ export class Pane {
 
   get position() {
     const asked = place()[this.#key] ?? this.#opensAt;
-    return asked === "end" ? asked : Math.min(Math.max(parseInt(asked) || 0, 0), this.#outlines.length);
+    return asked === "end" ? asked : Math.min(Math.max(parseInt(asked) || 0, 0), this.#steps);
   }
 
   /** The change of address that moves this pane by some steps. */
   moved(by) {
-    const last = this.#outlines.length;
+    const last = this.#steps;
     const from = this.position === "end" ? last + (this.#isLive ? 0 : 1) : this.position;
     return { [this.#key]: from + by > last ? "end" : Math.max(from + by, 0) };
   }
@@ -113,8 +125,9 @@ export class Pane {
     if (!this.about) return;
     const { position } = this;
     const { side, marks } = place();
-    const [steps, status] = [this.#outlines.length, this.about.row.status];
-    const wanted = JSON.stringify([position, side, marks, position === "end" && [steps, status]]);
+    const { steps, status } = this.about.row;
+    const mayGrow = position === "end" ? [steps, status] : position > this.#outlines.length;
+    const wanted = JSON.stringify([position, side, marks, mayGrow, mayGrow && this.about.draft]);
     this.element.querySelector(".total")?.replaceChildren(` of ${steps}`);
     if (wanted === this.#drawn && !again) return;
     this.#drawn = wanted;
@@ -132,8 +145,8 @@ export class Pane {
   }
 
   #heading(position) {
-    const total = html("span.total", {}, ` of ${this.#outlines.length}`);
-    const following = [`Following step ${this.#outlines.length}`];
+    const total = html("span.total", {}, ` of ${this.#steps}`);
+    const following = [`Following step ${this.#steps}`];
     const name = { 0: "Start", end: this.#isLive ? following : "Result" }[position] ?? [
       `Step ${position}`,
       total,
@@ -147,7 +160,7 @@ export class Pane {
   async #parts(position, asked, withMarks) {
     const { id: episode } = this;
     const { row, header } = this.about;
-    const at = position === "end" ? this.#outlines.length : position;
+    const at = position === "end" ? this.#steps : position;
     const isResult = position === "end" && !this.#isLive;
     const [step, changes] = await Promise.all([
       // The result is worth showing even if the last step is damaged.

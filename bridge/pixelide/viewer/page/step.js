@@ -68,7 +68,8 @@ export function stepCards(episode, step, position) {
   const restored = step.restored && ["Just before this step, the episode went back to its state "];
   const warnings = [
     fault && (FAULTS[fault] ?? asText(fault)),
-    !after.settled && "The IDE was not at rest in the screen after this step.",
+    !after.settled && !step.draft && "The IDE was not at rest in the screen after this step.",
+    step.draft && "The step is unfinished, so what came of it is not known.",
     masked && "Keys typed at a password prompt are masked.",
     after.recovered && "A part of the IDE died and was restarted.",
   ];

@@ -32,10 +32,17 @@ export class Timeline {
     this.#add("end", "control", "Result", html("b", {}, "Result"));
   }
 
-  append(outline, position) {
+  /** A draft is put again each time that it grows. */
+  put(outline, position) {
+    this.remove(position);
     const kind = outline.error || outline.damaged ? "failed" : (outline.actions[0]?.kind ?? "control");
     const title = `${position}: ${outline.actions.map(({ type }) => type).join(", ")}`;
     this.#add(position, kind, title, entry(outline, position));
+  }
+
+  remove(position) {
+    for (const element of this.#elements.get(position) ?? []) element.remove();
+    this.#elements.delete(position);
   }
 
   #add(position, kind, title, content) {
