@@ -51,9 +51,9 @@ def is_recent(stamps: Stamps) -> bool:
 
 
 def is_complete(trace: Trace) -> bool:
-    """Whether nothing more will be written. Work that a person gave up is not graded."""
+    """Whether nothing more will be written. An attempt that a person left is not graded."""
     episode = trace.episode
-    return bool(episode.grade or (episode.person and episode.ending in ("redone", "skipped", "stopped")))
+    return bool(episode.grade or (episode.person and episode.ending == "stopped"))
 
 
 def run_of(trace: Path) -> Path | None:

@@ -31,7 +31,7 @@ _VERDICTS: dict[str, Verdict | None] = {"accepted": "accepted", "rejected": "rej
 _REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'; base-uri 'none'"
 _UNCACHED = {"Cache-Control": "no-store"}
 # Few enough that a step never waits long behind the list.
-_ROWS_AT_ONCE = 150
+_ROWS_AT_ONCE = 40
 
 
 def _encoded(value: object) -> bytes:

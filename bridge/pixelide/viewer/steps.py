@@ -22,10 +22,13 @@ class Indexed:
     """For each file that the step brought into view, the position of the last step before which it was."""
 
 
-def _parsed(line: bytes) -> Step | None:
+def _parsed(line: bytes, *, marks: bool = True) -> Step | None:
     try:
-        return Step.model_validate(json.loads(line))
-    except (ValueError, RecursionError):
+        stored = json.loads(line)
+        if not marks:
+            stored["before"]["marks"] = stored["after"]["marks"] = None
+        return Step.model_validate(stored)
+    except (ValueError, TypeError, KeyError, RecursionError):
         return None
 
 
@@ -52,7 +55,8 @@ class StepIndex:
             lines.seek(self._read)
             for line in lines:
                 if line.strip():
-                    step = _parsed(line)
+                    # Marks take most of the time, and the index needs them only to place an action.
+                    step = _parsed(line, marks=b'mark"' in line)
                     if not step and not line.endswith(b"\n"):
                         break  # It is still being written.
                     self._add(step)

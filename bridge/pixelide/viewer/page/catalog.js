@@ -43,10 +43,15 @@ class Catalog {
 
   async #read() {
     const rows = [];
+    let toldAt = -Infinity;
     for await (const line of askLines("episodes")) {
       if (line.problem) notify(`The list is not whole. ${line.problem}`);
       rows.push(...(line.rows ?? []));
-      if (!this.whole) this.#set(rows);
+      // In a large run, rows arrive faster than it is worth drawing them.
+      if (!this.whole && performance.now() - toldAt > 500) {
+        this.#set(rows);
+        toldAt = performance.now();
+      }
     }
     const changed = !this.whole || JSON.stringify(rows) !== JSON.stringify(this.rows);
     this.whole = true;

@@ -76,7 +76,6 @@ export class ListPage {
   #limit = ROWS_AT_ONCE;
   #unlisted = 0;
   #tools;
-  #drawing = 0;
   #scrolling = new IntersectionObserver((entries) => entries.at(-1).isIntersecting && this.#more());
   keys = {
     "/": () => this.#search.focus(),
@@ -98,13 +97,11 @@ export class ListPage {
     this.#draw();
   }
 
-  /** While a large run is read, rows arrive faster than it is worth drawing them. */
   catalogChanged() {
-    this.#drawing ||= setTimeout(() => this.#draw(), this.#table.rows.length > 1 ? 200 : 0);
+    this.#draw();
   }
 
   close() {
-    clearTimeout(this.#drawing);
     this.#scrolling.disconnect();
   }
 
@@ -124,8 +121,6 @@ export class ListPage {
   }
 
   #draw() {
-    this.close();
-    this.#drawing = 0;
     const now = place();
     const rows = catalog.chosen(now);
     const columns = Object.keys(COLUMNS).filter(isWorthAColumn);
@@ -135,6 +130,7 @@ export class ListPage {
     fill(this.#table, html("thead", {}, html("tr", {}, headings)), html("tbody", {}, body));
     this.#links()[focused]?.focus({ preventScroll: true });
     this.#unlisted = rows.length - body.length;
+    this.#scrolling.disconnect(); // Observing anew also tells if the end is still in view.
     this.#scrolling.observe(this.#end);
 
     // A menu that is open would close.
