@@ -190,6 +190,7 @@ class Groups:
                 folder.rmdir()
         if janitor := self._janitor:
             self._janitor = None
-            janitor.stdin.close()
+            # A line, since a child that this process forked may hold the pipe open too.
+            janitor.stdin.write(b"\n")
             await janitor.wait()
             janitor.close_streams()
