@@ -90,6 +90,14 @@ def _focus(focus: JsonValue) -> str | None:
     return str(focus["area"]) if focus.get("area") in ("editor", "terminal") else _control(focus)
 
 
+def without_hover(seen: Seen) -> Seen:
+    """A person's pointer is already on its way to the next click, and a menu's focus follows it."""
+    editor = dict(seen.editor or {})
+    focus = editor.pop("focus", None)
+    in_menu = isinstance(focus, dict) and str(focus.get("role")).startswith("menu")
+    return seen.model_copy(update={"editor": editor}) if in_menu else seen
+
+
 def _control(element: Json) -> str:
     return steadied(f"{element.get('role')} {element.get('name')}")
 

@@ -184,6 +184,8 @@ class _Replayer:
         await self._compare_ide(number, step.after, own.after, min(max(seconds, _PATIENCE[0]), _PATIENCE[1]))
 
     async def _compare_ide(self, number: int, recorded: Seen, own: Seen, patience: float) -> None:
+        if self._trace.episode.person:
+            recorded = divergence.without_hover(recorded)
         if recorded.editor is None:
             return
         deadline = time.monotonic() + patience
