@@ -17,7 +17,7 @@ from docker.types import LogConfig, Mount
 
 from pixelide.models.errors import SandboxError
 from pixelide.models.limits import Limits
-from pixelide.sandbox import variables
+from pixelide.sandbox import kernel, variables
 from pixelide.sandbox.base import OWN_PYTHON, SOCKETS, WORK_ROOT
 from pixelide.sandbox.docker.engine import asking, engine
 from pixelide.sandbox.docker.folders import SharedFolder, remove_container
@@ -142,7 +142,7 @@ class Container:
         try:
             hello = json.loads(await loop.sock_recv(control, 2**20))
             self._init = struct.unpack("3i", control.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))[0]
-            self._init_ended = os.pidfd_open(self._init)
+            self._init_ended = kernel.open_process(self._init)
         except BaseException as error:
             control.close()
             if isinstance(error, OSError | ValueError):
@@ -169,7 +169,7 @@ class Container:
 
     def _order_spawn(self, request: bytes, streams: list[int]) -> socket.socket:
         # In a file, since a command can be longer than a message.
-        with os.fdopen(os.memfd_create("request"), "wb", 0) as file:
+        with os.fdopen(kernel.memory_file(), "wb", 0) as file:
             file.write(request)
             return self._order("spawn", file.fileno(), *streams)
 
