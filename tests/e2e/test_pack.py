@@ -33,7 +33,7 @@ with pixelide.Env("swe-bench/pallets__flask-4992", mode="file-bash", limits={"pr
     seen["xcb"] = [each.path for each in psutil.Process().memory_maps() if "libxcb" in each.path]
     flood = "for n in {1..400}; do sleep 60 & done; wait"
     obs, _, _, truncated, info = env.step({"type": "bash", "command": flood})
-    seen["flood"] = [truncated, obs["error"], info["grade"].score]
+    seen["flood"] = [truncated, obs["error"], info["grade"]["score"]]
     seen["drawn"] = bool(obs["screenshot"].std() > 5)
 print(json.dumps(seen))
 """
