@@ -1,4 +1,4 @@
-"""Exports, read as their users would read them."""
+"""Helpers for tests of export and replay."""
 
 import json
 from base64 import b64encode
@@ -40,3 +40,10 @@ def as_templated(messages):
         for call in message.get("tool_calls", ()):
             call["function"]["arguments"] = json.loads(call["function"]["arguments"])
     return messages
+
+
+def rewrite(trace, change):
+    path = trace.folder / "steps.jsonl"
+    steps = [json.loads(line) for line in path.read_text().splitlines()]
+    change(steps)
+    path.write_text("".join(json.dumps(step) + "\n" for step in steps))

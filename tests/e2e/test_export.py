@@ -14,6 +14,7 @@ from pixelide import AgentSettings
 from pixelide.agents import make_player
 from pixelide.agents.base import Meter
 from pixelide.dialects import parse
+from pixelide.experiments.replay import replay_async
 from pixelide.export.exporting import export
 from pixelide.models.options import Options
 from pixelide.models.results import Output
@@ -22,7 +23,7 @@ from pixelide.runtime import conda
 from pixelide.tasks.catalog import find_task
 from pixelide.tasks.standing import standing_of
 from tests.chat_provider import ChatProvider, Said, call
-from tests.exports import as_sent, as_templated, loaded
+from tests.exports import as_sent, as_templated, loaded, rewrite
 from tests.made_up_traces import back_to, made_up, person
 from tests.support import FIXED, act, cli, key, played, typed, write_double_task, write_task
 
@@ -39,14 +40,16 @@ def assert_rows_are_the_requests(out, server):
     return rows
 
 
-async def test_each_row_is_what_the_model_was_sent_on_the_real_ide(tmp_path):
+async def test_an_episode_on_the_real_ide_exports_as_it_was_sent_and_replays(tmp_path):
+    late = call("type", text="(sleep 1; date; echo $((6 * 7)); touch /tmp/done) &\n")
+    awaited = [call("bash", command="until [ -e /tmp/done ]; do sleep 0.1; done"), call("wait", seconds=0.2)]
     write = call("write", path="main.py", text=FIXED)
     replies = [
         Said("The tab.", [call("click", mark=1), call("key", keys="Escape")]),
         [call("click", '{"x": 1'), call("type", text="never")],
         [write, call("bash", command="cat main.py; false")],
         call("zoom", region=[0, 0, 100, 100]),
-        call("type", text="# é"),
+        [call("key", keys="ctrl+grave"), late, *awaited],
         "Mended.",
     ]
     options = {"mode": "assisted", "marks": True}
@@ -65,6 +68,17 @@ async def test_each_row_is_what_the_model_was_sent_on_the_real_ide(tmp_path):
         row for row in loaded(tmp_path / "pairs") if (row["role"], row["name"]) == ("tab", "main.py")
     )
     assert np.array_equal(np.array(tab["image"]), trace.frame(trace.episode.first))
+
+    def as_a_person_leaves_it(steps):
+        steps[2]["after"] |= {"settled": False, "editor": steps[2]["before"]["editor"]}
+        del steps[4]["actions"][2:]  # They waited, and no action says so.
+        steps[4]["after"]["exit_code"] = None
+        steps[5]["after"]["editor"]["cursor"] = [9, 1]
+
+    rewrite(trace, as_a_person_leaves_it)
+    result = await replay_async(trace)
+    assert [(each.step, each.what) for each in result.divergences] == [(6, "the cursor")]
+    assert any("at rest (step 3)" in note for note in result.notes)
 
 
 @pytest.mark.parametrize("dialect", ["tools", "xdotool", "ui-tars", "qwen-vl"])

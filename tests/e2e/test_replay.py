@@ -5,7 +5,9 @@ import pytest
 import pixelide
 from pixelide import Trace
 from pixelide.experiments.replay import replay
-from tests.support import FIXED, act, bash, cli, key, typed, until, write_task
+from pixelide.export.exporting import export
+from tests.exports import loaded, rewrite
+from tests.support import FIXED, act, bash, cli, write_task
 
 FIX = act("write", path="main.py", text=FIXED)
 
@@ -22,13 +24,6 @@ def record(task, *turns, mode="text", **options):
         for turn in turns:
             env.step(turn)
     return Trace(info["trace"])
-
-
-def rewrite(trace, change):
-    path = trace.folder / "steps.jsonl"
-    steps = [json.loads(line) for line in path.read_text().splitlines()]
-    change(steps)
-    path.write_text("".join(json.dumps(step) + "\n" for step in steps))
 
 
 def test_mistakes_times_and_process_ids_replay_without_an_alarm(task):
@@ -51,7 +46,7 @@ def test_the_first_divergence_the_files_the_score_and_a_changed_task_are_named(t
     (task / "workspace/n.txt").write_text("2\n")
     done = cli("replay", trace.folder)
     assert done.returncode == 1
-    assert done.stdout.splitlines()[1:11] == [
+    assert done.stdout.splitlines()[1:10] == [
         "After step 2: the output, line 2",
         "  recorded: '3'",
         "  replayed: '2'",
@@ -61,8 +56,8 @@ def test_the_first_divergence_the_files_the_score_and_a_changed_task_are_named(t
         "At the end: the score",
         "  recorded: 0.0",
         "  replayed: 1.0",
-        "Score: 1 (recorded: 0)",
     ]
+    assert "Score: 1 (recorded: 0)" in done.stdout
     assert "The task has changed" in done.stdout
 
 
@@ -82,24 +77,38 @@ def test_an_unfinished_trace_of_a_moved_task_replays_and_says_what_it_lacks(task
     assert Trace(result.replay_trace).episode.labels["replay_of"] == trace.folder.name
 
 
-def test_the_ide_is_given_time_and_is_compared_where_it_was_at_rest(ide, task):
-    driver = ide(task, marks=True, trace=task.parent / "traces", settle_timeout=1)
-    driver.do(typed("one"))
-    driver.do(key("ctrl+grave"))
-    until(lambda: "$" in driver.do(act("wait", seconds=0.1))["terminal"])
-    driver.do(typed("(sleep 1; date; echo $((6 * 7))) &\n"))
-    until(lambda: "42" in driver.run(driver.episode.screen.settler.view(elements=False)).editor.terminal)
-    driver.do(act("screenshot"))
-    driver.click("treeitem", "n.txt")
-    driver.do(act("finish"))
-    trace = Trace(driver.info["trace"])
-    driver.env.close()
+def test_restores_and_forks_are_replayed_through_checkpoints_and_exported_by_branch(task, tmp_path):
+    with pixelide.Env(task, mode="text", trace=tmp_path / "traces") as env:
+        env.reset(seed=0)
+        env.step(bash("cat n.txt | tee log"))
+        point = env.checkpoint()
+        env.step(bash("echo b >> log"))
+        with env.fork() as twin:
+            twin.step(bash("echo fork >> log; cat log"))
+            fork = Trace(twin.step(act("finish"))[-1]["trace"])
+        env.restore(point)
+        env.step(bash("echo c >> log; cat log"))
+        main = Trace(env.step(act("finish"))[-1]["trace"])
+    for trace in (main, fork):
+        result = replay(trace)
+        assert (result.divergences, result.steps, result.files_compared) == ([], 4, True)
 
-    def change(steps):
-        steps[0]["after"] |= {"settled": False, "editor": steps[0]["before"]["editor"]}
-        steps[-1]["after"]["editor"]["cursor"] = [2, 1]
+    export(tmp_path / "traces", "trl", tmp_path / "out")
+    told = {
+        row["episode"]: [each["content"][0]["text"] for each in row["prompt"] if each["role"] == "tool"]
+        for row in loaded(tmp_path / "out")
+        if row["completion"][0]["tool_calls"][0]["function"]["name"] == "finish"
+    }
+    assert told == {main.folder.name: ["3\n", "3\nc\n"], fork.folder.name: ["3\n", "Done.", "3\nb\nfork\n"]}
 
-    rewrite(trace, change)
-    result = replay(trace)
-    assert [(each.step, each.what) for each in result.divergences] == [(result.steps, "the cursor")]
-    assert any("at rest (step 1" in note for note in result.notes)
+    (task / "workspace/n.txt").write_text("4\n")
+    assert replay(fork).lines()[1] == f"After step 1 of {main.folder.name}: the output, line 1"
+
+
+def test_pauses_are_kept_on_request(task):
+    trace = record(
+        task, bash("(sleep 0.5; touch late) > /dev/null &"), act("wait", seconds=1), bash("ls late")
+    )
+    rewrite(trace, lambda steps: steps[1].update(actions=[]))
+    assert replay(trace).divergences[0].what == "the exit code"
+    assert not replay(trace, paced=True).diverged

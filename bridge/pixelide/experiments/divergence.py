@@ -28,11 +28,14 @@ class Divergence(BaseModel, frozen=True):
     what: str
     recorded: str
     replayed: str
+    trace: str | None = None
+    """The trace that the step is of, if that is one which this one goes on from."""
 
     def lines(self) -> list[str]:
         where = (
             "At the end" if self.step is None else f"After step {self.step}" if self.step else "At the start"
         )
+        where += f" of {self.trace}" * bool(self.trace)
         return [f"{where}: {self.what}", f"  recorded: {self.recorded}", f"  replayed: {self.replayed}"]
 
 
@@ -79,8 +82,17 @@ def in_editor(step: int, recorded: Json, replayed: Json, typed: str) -> Iterator
     if "focus" in recorded:
         yield from differing(step, "the focus", _focus(recorded["focus"]), _focus(replayed.get("focus")))
     if "terminal" in recorded:
-        rows = (steadied(str(state.get("terminal") or "").rstrip(), typed) for state in (recorded, replayed))
-        yield from differing(step, "the terminal", *rows)
+        yield from differing(step, "the terminal", _terminal(recorded, typed), _terminal(replayed, typed))
+
+
+def is_behind(recorded: Json, replayed: Json, typed: str) -> bool:
+    """Whether a program in the terminal has yet to print what the trace saw."""
+    then, now = _terminal(recorded, typed), _terminal(replayed, typed)
+    return then != now and then.startswith(now)
+
+
+def _terminal(editor: Json, typed: str) -> str:
+    return steadied(str(editor.get("terminal") or "").rstrip(), typed)
 
 
 def _focus(focus: JsonValue) -> str | None:

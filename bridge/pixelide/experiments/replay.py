@@ -6,21 +6,22 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
-from itertools import chain, pairwise
-from pathlib import Path
+from datetime import datetime
+from itertools import pairwise
 from typing import Any
-
-from pydantic import BaseModel, computed_field
 
 from pixelide.dialects import MAX_ACTIONS_PER_TEXT, mistake
 from pixelide.env import background
 from pixelide.env.core import AsyncEnv
 from pixelide.experiments import divergence
-from pixelide.experiments.divergence import Divergence, differing
+from pixelide.experiments.divergence import differing
+from pixelide.experiments.replay_result import Replay, listed
+from pixelide.models.checkpoints import Checkpoint
 from pixelide.models.errors import TaskError
-from pixelide.models.results import Grade
+from pixelide.models.results import Outcome
 from pixelide.tasks.catalog import TaskName, find_task
-from pixelide.traces.format import Json, Seen, Step
+from pixelide.traces.format import Seen, Step
+from pixelide.traces.lineage import Lineage, Moment
 from pixelide.traces.reader import Trace
 
 _LOOK = {"type": "wait", "seconds": 0.2}
@@ -29,50 +30,6 @@ _PATIENCE = (2, 30)
 _EXACT = {"read", "write", "replace", "insert"}
 # Their output is measurements, or the page's own counters.
 _NEVER_ALIKE = {"profile", "dom"}
-_LISTED = 8
-
-
-class Replay(BaseModel):
-    """`steps` counts those that were played. `notes` say what was not compared, or has changed since."""
-
-    trace: str
-    task: str
-    task_changed: bool = False
-    steps: int = 0
-    divergences: list[Divergence] = []
-    files_compared: bool = False
-    recorded_grade: Grade | None
-    grade: Grade | None = None
-    notes: list[str] = []
-    replay_trace: str | None = None
-
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def diverged(self) -> bool:
-        return bool(self.divergences)
-
-    def lines(self) -> list[str]:
-        """The first step that diverged, then the final files and the grade."""
-        steps = list(dict.fromkeys(each.step for each in self.divergences if each.step is not None))
-        shown = [each for each in self.divergences if each.step in (*steps[:1], None)]
-        scores = [f"{grade.score:g}" if grade else "none" for grade in (self.grade, self.recorded_grade)]
-        files = ", and the final files" * self.files_compared
-        return [
-            f"{self.task} diverged."
-            if shown
-            else f"{self.task} did not diverge in {self.steps} steps{files}.",
-            *(line for each in shown[:_LISTED] for line in each.lines()),
-            *[f"And {len(shown) - _LISTED} more. --json lists them."] * (len(shown) > _LISTED),
-            *[f"Later steps that differ: {_numbers(steps[1:])}."] * (len(steps) > 1),
-            f"Score: {scores[0]} (recorded: {scores[1]})",
-            *(f"Note: {note}" for note in self.notes),
-            *[f"Trace: {self.replay_trace}"] * bool(self.replay_trace),
-        ]
-
-
-def _numbers(steps: list[int]) -> str:
-    rest = f" and {len(steps) - _LISTED} more" * (len(steps) > _LISTED)
-    return ", ".join(map(str, steps[:_LISTED])) + rest
 
 
 def replay(trace: Trace | str | os.PathLike[str], **choices: Any) -> Replay:
@@ -120,68 +77,117 @@ def _text_of(step: Step, *kinds: str) -> str:
     return "\n".join(map(str, given))
 
 
+def _in_order(moments: list[Moment]) -> list[Moment]:
+    """A trace's own moments, each after those of other traces that lead up to it."""
+    ordered: dict[Moment, None] = {}
+    for moment in moments:
+        missing = [moment]
+        while (earlier := missing[-1].earlier) and earlier not in ordered:
+            missing.append(earlier)
+        ordered |= dict.fromkeys(reversed(missing))
+    return list(ordered)
+
+
+def _began(moment: Moment) -> datetime:
+    return moment.step.time if moment.step else moment.trace.episode.started
+
+
 class _Replayer:
     _own: Trace
     _own_steps: Iterator[Step]
 
     def __init__(self, trace: Trace, env: AsyncEnv, *, paced: bool) -> None:
-        self._trace, self._env, self._paced = trace, env, paced
+        self._trace, self._env = trace, env
         episode = trace.episode
-        self._result = Replay(trace=str(trace.folder), task=episode.task, recorded_grade=episode.grade)
+        self._result = Replay(
+            trace=str(trace.folder), task=episode.task, recorded_grade=episode.grade, paced=paced
+        )
         self._typed = ""
         self._noted: dict[str, list[int]] = {}
+        self._last_began = 0.0
 
     async def play(self) -> Replay:
-        episode, result = self._trace.episode, self._result
-        labels: Json = {"agent": "replay", "replay_of": self._trace.folder.resolve().name}
-        outcome = await self._env.reset(seed=episode.seed, labels=labels)
-        self._own = Trace(Path(str(outcome.info.trace)))
-        self._own_steps = self._own.steps()
-        self._note_changes()
-        result.divergences += differing(0, "the instruction", episode.instruction, outcome.obs.instruction)
-        await self._compare_ide(0, episode.first, self._own.episode.first, _PATIENCE[0])
-
-        earlier, began = episode.started, time.monotonic()
-        for step, following in pairwise(chain(self._trace.steps(), [None])):
-            assert step
-            if ending := self._env.episode.ending:
-                result.divergences += differing(step.number - 1, "the episode", "went on", f"ended: {ending}")
+        result, moments = self._result, _in_order(Lineage(self._trace).moments)
+        returns = {
+            now for then, now in pairwise(moments) if now.step and (now.branch or now.earlier is not then)
+        }
+        wanted = {moment.earlier for moment in returns}
+        points: dict[Moment | None, Checkpoint] = {}
+        for moment, following in pairwise([*moments, moments[-1]]):
+            known = len(result.divergences)
+            if moment in returns:
+                self._follow(await self._env.restore(points[moment.earlier]))
+            await (self._step(moment, following) if moment.step else self._start(moment.trace))
+            ending = self._env.episode.ending
+            goes_on = moment in wanted or following.earlier is moment
+            if ending and goes_on:
+                number = moment.step.number if moment.step else 0
+                result.divergences += differing(number, "the episode", "went on", f"ended: {ending}")
+            if moment.trace is not self._trace:
+                named = {"trace": moment.trace.folder.name}
+                result.divergences[known:] = [
+                    each.model_copy(update=named) for each in result.divergences[known:]
+                ]
+            if ending and goes_on:
                 break
-            if self._paced:
-                await asyncio.sleep((step.time - earlier).total_seconds() - (time.monotonic() - began))
-            began = time.monotonic()
-            await self._step(step, step.seconds + ((following or step).time - earlier).total_seconds())
-            earlier = step.time
-            result.steps += 1
+            if moment in wanted:
+                points[moment] = await self._env.checkpoint()
         await self._compare_end()
-        result.notes += [f"{note} (step {_numbers(steps)})." for note, steps in self._noted.items()]
+        self._note_changes()
+        result.notes += [f"{note} (step {listed(steps)})." for note, steps in self._noted.items()]
         return result
+
+    def _follow(self, outcome: Outcome) -> None:
+        """A reset begins a new trace, and so may a restore."""
+        if outcome.info.trace != self._result.replay_trace:
+            self._result.replay_trace = outcome.info.trace
+            self._own = Trace(str(outcome.info.trace))
+            self._own_steps = self._own.steps()
+
+    async def _start(self, trace: Trace) -> None:
+        episode, labels = trace.episode, {"agent": "replay", "replay_of": self._trace.folder.resolve().name}
+        self._follow(await self._env.reset(seed=episode.seed, labels=dict(labels)))
+        self._last_began, own = time.monotonic(), self._own.episode
+        self._result.divergences += differing(0, "the instruction", episode.instruction, own.instruction)
+        await self._compare_ide(0, episode.first, own.first, _PATIENCE[0])
 
     async def _act(self, turn: Any) -> Step:
         """The step as this replay's own trace holds it, so that like is compared with like."""
         await self._env.step(turn)
         return next(self._own_steps)
 
-    async def _step(self, step: Step, seconds: float) -> None:
-        number, found = step.number, self._result.divergences
+    async def _step(self, moment: Moment, following: Moment) -> None:
+        step = moment.step
+        assert step and moment.earlier
+        pause = 0 if moment.branch else (step.time - _began(moment.earlier)).total_seconds()
+        if self._result.paced:
+            await asyncio.sleep(pause - (time.monotonic() - self._last_began))
+        self._last_began = time.monotonic()
+        self._result.steps += 1
         if step.annotations.get("masked"):
-            self._note("Keys were masked, so the mask was typed in their place", number)
-        if not (turn := _turn(step)):
-            return
-        own = await self._act(turn)
-        self._typed = f"{self._typed}{_text_of(step, 'type')}"[-10_000:]
+            self._note("Keys were masked, so the mask was typed in their place", step.number)
+        if turn := _turn(step):
+            own = await self._act(turn)
+            self._compare_results(step, own)
+            self._typed = f"{self._typed}{_text_of(step, 'type')}"[-10_000:]
+            had = pause + max(step.seconds, (_began(following) - step.time).total_seconds())
+            await self._compare_ide(
+                step.number, step.after, own.after, min(max(had, _PATIENCE[0]), _PATIENCE[1])
+            )
+
+    def _compare_results(self, step: Step, own: Step) -> None:
         kinds = {str(action["type"]) for action in step.actions}
-        after = step.after
+        number, after = step.number, step.after
         if kinds & _NEVER_ALIKE:
             self._note("A profile's or the DOM's text is not compared", number)
             after = after.model_copy(update={"text": own.after.text})
         commands = None if kinds <= _EXACT else _text_of(step, "bash")
-        found += (results := list(divergence.in_results(number, after, own.after, commands)))
-        if not results and after.text != own.after.text:
+        found = list(divergence.in_results(number, after, own.after, commands))
+        if not found and after.text != own.after.text:
             self._note("The output differs in times, ids or the like", number)
         if step.before.settled:
             found += divergence.in_targets(number, step.targets or [], own.targets or [])
-        await self._compare_ide(number, step.after, own.after, min(max(seconds, _PATIENCE[0]), _PATIENCE[1]))
+        self._result.divergences += found
 
     async def _compare_ide(self, number: int, recorded: Seen, own: Seen, patience: float) -> None:
         if self._trace.episode.person:
@@ -190,21 +196,24 @@ class _Replayer:
             return
         deadline = time.monotonic() + patience
         while found := list(divergence.in_editor(number, recorded.editor, own.editor or {}, self._typed)):
-            if not recorded.settled:
-                self._note("The IDE differs where the trace did not see it at rest", number)
-                return
             may_look = "wait" in self._env.options.actions and not self._env.episode.ending
-            if not may_look or self._result.diverged or time.monotonic() > deadline:
+            may_come = recorded.settled or divergence.is_behind(
+                recorded.editor, own.editor or {}, self._typed
+            )
+            if may_look and may_come and not self._result.diverged and time.monotonic() < deadline:
+                own = (await self._act(_LOOK)).after
+                continue
+            if recorded.settled:
                 self._result.divergences += found
-                return
-            own = (await self._act(_LOOK)).after
+            else:
+                self._note("The IDE differs where the trace did not see it at rest", number)
+            return
         if recorded.frame != own.frame:
             self._note("The state is the same, but not every pixel", number)
 
     async def _compare_end(self) -> None:
         result = self._result
         result.grade = await self._env.stop()
-        result.replay_trace = str(self._own.folder)
         recorded, own = self._trace.changes(), self._own.changes()
         if recorded is None:
             result.notes.append("The trace holds no final files, so they were not compared.")

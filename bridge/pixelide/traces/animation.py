@@ -19,7 +19,8 @@ def _captioned(frame: Pixels, caption: str) -> Image.Image:
     height, width, _ = frame.shape
     picture = Image.new("RGB", (width, height + _CAPTION_HEIGHT), "white")
     picture.paste(Image.fromarray(frame))
-    one_line = caption[:200].replace("\n", " ").encode(errors="replace").decode()
+    # The built-in font has little beyond ASCII.
+    one_line = caption[:200].replace("\n", " ").encode("ascii", "backslashreplace").decode()
     ImageDraw.Draw(picture).text((12, height + 9), one_line, "black", ImageFont.load_default(19))
     return picture
 
