@@ -1,6 +1,6 @@
 """Export and replay on large inputs: `python -m tests.bench.exports`.
 
-One episode is played on the real IDE. The export's run is copies of it, so no frame is of one episode alone.
+One episode is played on the real IDE. The export's run is copies of it, which flatters the sizes of trl and grounding.
 """
 
 import argparse
@@ -11,7 +11,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 import pixelide
 from pixelide.experiments.replay import replay
@@ -42,13 +45,17 @@ def megabytes(folder):
 def time_export(run, out, format, *flags):
     began = time.monotonic()
     command = [sys.executable, "-m", "pixelide", "export", run, "--format", format, "--out", out, *flags]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        usage = os.wait4(process.pid, 0)[2]
+    peak = cpu = 0
+    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                peak, cpu = max(peak, process.memory_info().rss), sum(process.cpu_times()[:2])
+            time.sleep(0.05)
     result = json.loads((out / "export.json").read_text())
     print(
         f"export {format} {' '.join(flags)}: {result['episodes']} episodes, {result['records']} records, "
-        f"{time.monotonic() - began:.1f} s ({usage.ru_utime + usage.ru_stime:.1f} of CPU), "
-        f"peak {usage.ru_maxrss / 1024:.0f} MB, {megabytes(out) / megabytes(run):.2f} times the traces' size"
+        f"{time.monotonic() - began:.1f} s ({cpu:.1f} of CPU), "
+        f"peak {peak / 1e6:.0f} MB, {megabytes(out) / megabytes(run):.2f} times the traces' size"
     )
     shutil.rmtree(out)
 

@@ -43,7 +43,7 @@ def omitted(result):
 
 
 def test_a_persons_episode_is_told_in_a_dialect_with_the_frames_from_before_each_step(traces, out):
-    noted = {**CLICK, "annotations": {"note": "Open it."}}
+    noted = {**CLICK, "before": {"settled": False}, "annotations": {"note": "Open it."}}
     masked = {"actions": [typed("***")], "annotations": {"masked": True}}
     made_up(traces, noted, [typed("é\n"), key("ctrl+s")], masked, FINISH, person=person())
     result = export(traces, "trl", out, manner=Manner("pyautogui", "0-1000", keep_images=2, prune_every=1))
@@ -54,6 +54,7 @@ def test_a_persons_episode_is_told_in_a_dialect_with_the_frames_from_before_each
         "```python\nDONE\n```",
     ]
     assert list(map(shades, rows)) == [[0], [0, 1], [2, 3]]
+    assert [row["settled"] for row in rows] == [False, True, True]
     assert all(map(as_sent, rows))
     assert "(1000, 1000)" in text(rows[0]["prompt"][0])
     assert "Action 1: Done.\nAction 2: Done." in [text(message)[:31] for message in rows[2]["prompt"]]

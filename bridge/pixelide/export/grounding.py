@@ -40,7 +40,7 @@ class Grounding(Writer):
                     frames[frame] = step.before.model_copy(update={"editor": None, "marks": None})
                     pairs[key] = _pair(element, space) | {"clicked": is_clicked, "step": step.number}
         if not pairs:
-            entry.leave_out(Reason("it has no marks, and no click on a named control"), None)
+            entry.leave_out(Reason("no frame of it at rest has a mark or a click on a named control"), None)
             return
         paths = {frame: self._save(trace, seen, space) for frame, seen in frames.items()}
         # No value is ever null, since the loader takes the columns' types from the first rows.

@@ -13,6 +13,7 @@ _FEATURES = {
     "text": _TEXT,
     "integer": {"_type": "Value", "dtype": "int64"},
     "number": {"_type": "Value", "dtype": "float64"},
+    "truth": {"_type": "Value", "dtype": "bool"},
     "images": {"_type": "List", "feature": {"_type": "Image"}},
     # A struct would give every message every key, with nulls that TRL and chat templates take for values.
     "objects": {"_type": "List", "feature": {"_type": "Json"}},
@@ -29,6 +30,7 @@ class Parquet:
             "text": pa.string(),
             "integer": pa.int64(),
             "number": pa.float64(),
+            "truth": pa.bool_(),
             "images": pa.list_(pa.struct({"bytes": pa.binary(), "path": pa.string()})),
             "objects": pa.list_(pa.json_()),
         }

@@ -28,6 +28,7 @@ _COLUMNS = {
     "person": "text",
     "score": "number",
     "error": "text",
+    "settled": "truth",
     "dialect": "text",
     "coordinates": "text",
 }
@@ -96,6 +97,7 @@ class Trl(Writer):
             "tools": (schemas := tools and encoded(tools)),
             "step": step.number,
             "score": score,
+            "settled": step.before.settled,
             **{name: text and text.encode(errors="replace") for name, text in texts.items()},
         }
         self._table.add(row, sum(map(len, [*images, *prompt, completion, schemas or b""])))

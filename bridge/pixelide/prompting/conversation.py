@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 from pixelide.dialects import mistake, places
@@ -40,7 +41,7 @@ class Conversation(ABC):
         self.instruction = ""
         self._open: Exchange | None = self.history.opening
 
-    @property
+    @cached_property
     def system_prompt(self) -> str:
         given = self.settings.system_prompt
         return self.default_system_prompt() if given is None else given
