@@ -1,6 +1,6 @@
 """Export and replay on large inputs: `python -m tests.bench.exports`.
 
-One episode is played on the real IDE. The export's run is copies of it, which flatters the sizes of trl and grounding.
+One episode is played on the real IDE. The exported run is copies of it, which flatters some sizes.
 """
 
 import argparse

@@ -97,7 +97,8 @@ async def test_a_model_that_gives_a_persons_completions_is_sent_their_prompts(tm
 
     with ChatProvider(*map(reply, rows)) as server:
         settings = AgentSettings(**MODEL, base_url=server.base_url, dialect=dialect, coordinates="0-1000")
-        player = make_player(settings, None, Options.checked(trace.episode.options))
+        task = find_task(write_task(tmp_path / "task"))
+        player = make_player(settings, task, Options.checked(trace.episode.options))
         for step in trace.steps():
             seen = step.before.model_copy(update={"marks": None})
             if step.number == 3:  # As the environment reports a step of two items.
@@ -140,7 +141,8 @@ async def test_harbors_validator_accepts_the_atif(tmp_path):
         await played(
             write_double_task(tmp_path / "task"), traces, {"mode": "text"}, base_url=server.base_url, **MODEL
         )
-    assert export(traces, "atif", tmp_path / "out").records == 7
+    count = len(list(traces.iterdir())) + 1  # One has two branches.
+    assert export(traces, "atif", tmp_path / "out").records == count
 
     def validated(path):
         return subprocess.run(
@@ -148,6 +150,6 @@ async def test_harbors_validator_accepts_the_atif(tmp_path):
         ).returncode
 
     files = sorted((tmp_path / "out/episodes").glob("*/*.json"))
-    assert list(map(validated, files)) == [0] * 7
+    assert list(map(validated, files)) == [0] * count
     shutil.rmtree(files[0].parent / "images")
     assert validated(files[0]) != 0

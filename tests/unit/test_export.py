@@ -189,7 +189,8 @@ def test_damaged_traces_are_reported_and_no_explanation_is_exported(traces, out,
 @pytest.mark.parametrize("format", ["atif", "trl", "gif"])
 def test_traces_of_older_formats_export(out, format):
     filters = Filters(include=["unknown"] * (format == "trl"))
-    assert export(Path(__file__).parent / "traces", format, out, filters).episodes == 2
+    samples = Path(__file__).parent / "traces"
+    assert export(samples, format, out, filters).episodes == len(list(samples.iterdir()))
 
 
 def test_an_export_overwrites_nothing_and_leaves_nothing_when_it_stops(traces, out):
