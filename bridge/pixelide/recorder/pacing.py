@@ -9,7 +9,7 @@ import time
 
 from pixelide.ide.ide import Ide
 from pixelide.ide.settle import View
-from pixelide.models.actions import Key, MouseUp, TypeText
+from pixelide.models.actions import Key, KeyUp, MouseUp, TypeText
 from pixelide.models.messages import AwaitRest, GetFocus, TypingIsLiteral
 from pixelide.recorder.strokes import Stroke
 
@@ -31,7 +31,7 @@ class Pacer:
     async def catch_up(self, stroke: Stroke, view: View, *, is_seen: bool) -> None:
         """`is_seen` says that `view` shows the IDE at rest after all the input so far."""
         action, now = stroke.action, time.monotonic()
-        opens = isinstance(action, MouseUp)
+        opens = isinstance(action, MouseUp | KeyUp)
         if isinstance(action, TypeText | Key):
             opened_at, self._opened_at = self._opened_at, -math.inf
             if now - opened_at < _PATIENCE_SECONDS and not is_seen:
@@ -40,6 +40,8 @@ class Pacer:
             opens = action.keys.rpartition("+")[2] not in _EDITING_KEYS
             if action.keys in _LIST_KEYS and now - self._typed_at < _PATIENCE_SECONDS:
                 opens = await self._wait_for_list(action.keys, view)
+            elif action.keys == "Enter" and view.editor.focus:
+                opens = view.editor.focus.area in ("input", "other")
         if stroke.is_typing:
             self._typed_at = time.monotonic()
         if opens:
@@ -57,7 +59,7 @@ class Pacer:
             return False
         self._typed_at = -math.inf
         await self._wait()
-        return keys == "Enter" and area == "input"
+        return keys == "Enter" and area in ("input", "other")
 
     async def _wait(self) -> None:
         ide = self._ide
