@@ -40,6 +40,7 @@ def test_a_trace_keeps_frames_losslessly_and_actions_that_it_does_not_know(folde
     trace = pixelide.Trace(folder)
     assert [step.actions for step in trace.steps()] == [[ACTION], [ACTION]]
     assert np.array_equal(trace.frame(trace.episode.first), FRAME)
+    assert [path.suffix for path in (folder / "frames").iterdir()] == [".png"]
 
 
 def test_a_step_cut_short_is_left_out_but_other_damage_is_an_error(folder):

@@ -1,5 +1,7 @@
 """Frames on disk: lossless, and stored once each."""
 
+import struct
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
 from pathlib import Path
@@ -7,8 +9,23 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from pixelide.models.results import Pixels, to_png
+from pixelide.models.results import Pixels
 from pixelide.runtime.places import write_whole
+
+
+def _unfiltered_png(pixels: Pixels) -> bytes:
+    """Pillow always filters rows, which suits photographs. A screen of text is a quarter smaller without."""
+
+    def chunk(kind: bytes, content: bytes) -> bytes:
+        return (
+            struct.pack(">I", len(content)) + kind + content + struct.pack(">I", zlib.crc32(kind + content))
+        )
+
+    height, width = pixels.shape[:2]
+    header = struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)  # 8-bit RGB, not interlaced.
+    rows = np.pad(pixels.reshape(height, -1), ((0, 0), (1, 0)))  # Each starts with its filter, 0.
+    chunks = chunk(b"IHDR", header), chunk(b"IDAT", zlib.compress(rows.tobytes())), chunk(b"IEND", b"")
+    return b"\x89PNG\r\n\x1a\n" + b"".join(chunks)
 
 
 class FrameWriter:
@@ -32,7 +49,7 @@ class FrameWriter:
 
     def _compress(self, name: str) -> None:
         """If this fails the raw frame stays, and readers take that."""
-        write_whole(self._folder / f"{name}.png", to_png(read_frame(self._folder, name)))
+        write_whole(self._folder / f"{name}.png", _unfiltered_png(read_frame(self._folder, name)))
         (self._folder / f"{name}.ppm").unlink()
 
     def close(self) -> None:
