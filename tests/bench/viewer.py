@@ -3,7 +3,6 @@
 Each try has a new server and a new browser context, so neither has read or cached anything.
 """
 
-import shutil
 import sys
 import tempfile
 import time
@@ -12,12 +11,12 @@ from statistics import median
 
 import numpy as np
 from PIL import Image, ImageDraw
-from playwright.sync_api import sync_playwright
 
 from pixelide.models.state import Mark
 from tests.bench.report import EDITOR, MARK, write_paper_run
 from tests.support import act
 from tests.viewer import Scripted, viewer_on
+from tests.visitor import chromium
 
 STEPS, TRIES, TARGET_SECONDS = 250, 5, 1
 PAINTED = """async (selector) => {
@@ -80,8 +79,7 @@ def main(folder):
         write_long_trace(write_paper_run(run))
     episode = next(run.glob("episodes/long-*")).relative_to(run)
     times = {}
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+    with chromium() as browser:
         for way in [from_a_link] * TRIES + [from_the_list] * 3:
             with browser.new_context(viewport={"width": 1440, "height": 900}) as context:
                 page, start = context.new_page(), time.perf_counter()

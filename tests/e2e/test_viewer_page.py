@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from pixelide import Grade, Trace
 from pixelide.traces.changes import FileChange
@@ -14,10 +14,10 @@ from pixelide.traces.review import read_review
 from tests.made_up_runs import condition, tasks_of, write_run
 from tests.support import act, key, typed
 from tests.viewer import PERSON, Scripted, viewer_on
+from tests.visitor import chromium
 
 MARKUP = "<script>document.title='ran'</script><img src=x id=injected>"
 TESTS = Path(__file__).parents[1]
-expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
@@ -36,10 +36,8 @@ def link(root):
 
 @pytest.fixture(scope="module")
 def _tab():
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+    with chromium() as browser:
         yield browser.new_page(viewport={"width": 1280, "height": 720})
-        browser.close()
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """What the page is told about one episode, one of its steps, or a picture."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ from pixelide.models.errors import TraceError
 from pixelide.models.results import to_png
 from pixelide.models.state import Mark
 from pixelide.traces.format import DRAFT_FILE, Seen
+from pixelide.traces.pngs import png_of
 from pixelide.traces.reader import Trace
 from pixelide.viewer.edits import edits_of, open_texts
 from pixelide.viewer.folder import Folder, Missing, stamps_of, why_kept
@@ -79,9 +79,8 @@ class Episodes:
 
     def picture(self, name: str, frame: str) -> bytes:
         trace = self._folder.trace(name)
-        with suppress(FileNotFoundError):
-            return (self._folder.frames(trace, frame) / f"{frame}.png").read_bytes()
-        return to_png(trace.frame(Seen(frame=frame, editor=None, settled=True)))
+        self._folder.check_frame(trace, frame)
+        return png_of(trace, frame)
 
     def marked(self, name: str, position: int, side: str) -> bytes:
         """The Set-of-Marks picture, as agents get it. Position 0 is the first observation."""
@@ -92,7 +91,7 @@ class Episodes:
             seen = step.before if side == "before" else step.after
         if seen.frame is None or seen.marks is None:
             raise Missing("This observation has no marks.")
-        self._folder.frames(trace, seen.frame)
+        self._folder.check_frame(trace, seen.frame)
         try:
             return to_png(draw_marks(trace.frame(seen), list(map(Mark.model_validate, seen.marks))))
         except ValueError:

@@ -113,15 +113,13 @@ class Folder:
             stamps_of(folder)
         return path
 
-    def frames(self, trace: Trace, frame: str) -> Path:
-        """The folder that holds `frame`."""
+    def check_frame(self, trace: Trace, frame: str) -> None:
         if not (frame.isascii() and frame.isalnum()):
             raise Refused(f"{quoted(frame)} is no frame's name.")
         frames = trace.folder / FRAMES_FOLDER
         for path in (frames / f"{frame}.png", frames / f"{frame}.ppm"):
             if self._inside(self.name_of(path)).exists() and not path.is_file():
                 raise TraceError(f"{path} is no picture.")
-        return frames
 
     def delete(self, name: str) -> None:
         trace = self.trace(name)

@@ -2,7 +2,7 @@
 
 import { askLines } from "./api.js";
 import { notify } from "./dom.js";
-import { outcome } from "./words.js";
+import { outcome, player } from "./words.js";
 
 export const FACETS = {
   run: (row) => row.run,
@@ -84,7 +84,9 @@ class Catalog {
       if (a[key] == null || b[key] == null) return (a[key] == null) - (b[key] == null);
       return compare(a[key], b[key]) * (minus ? -1 : 1);
     };
-    return this.rows.filter((row) => row.id === place.episode || fits(row)).sort(order);
+    const tie = (a, b) => byName(a.task, b.task) || byName(player(a), player(b)) || a.seed - b.seed;
+    const rows = this.rows.filter((row) => row.id === place.episode || fits(row));
+    return rows.sort((a, b) => order(a, b) || tie(a, b));
   }
 }
 
