@@ -307,3 +307,34 @@ def test_two_people_have_an_ide_each_until_one_leaves_and_one_is_forgotten(brows
     [trace] = traces(out)
     assert not (out / "ann").exists()
     assert (trace.episode.ending, actions(trace)) == ("stopped", [{"type": "type", "text": "bo"}])
+
+
+@pytest.mark.heavy
+def test_a_mac_gets_past_a_broken_task_and_has_every_shortcut(browser, tmp_path):
+    broken = write_task(tmp_path / "broken", {"a.txt": ""}, extra='setup = "echo secret; false"')
+    with recording(tmp_path / "out", broken, text_task(tmp_path / "task", "one\n", "oneone\n")) as links:
+        visitor = Visitor(browser, "about:blank", pace=0.5)
+        visitor.context.add_init_script("Object.defineProperty(navigator, 'platform', {value: 'MacIntel'})")
+        visitor.open(*links.values())
+        visitor.button("I agree")
+        visitor.button("Start")
+        visitor.sees("Something went wrong")
+        assert "secret" not in visitor.page.content()
+        visitor.begin("Skip this task")
+
+        visitor.copy_elsewhere("private")
+        visitor.press("Meta+Shift+ArrowRight", "Meta+c", "Meta+ArrowRight", "Meta+v")
+        visitor.move(PAST_LINE_END, 400)
+        visitor.page.mouse.wheel(0, 100)
+        visitor.button("Full screen")
+        until(lambda: visitor.page.evaluate("!!document.fullscreenElement"))
+        visitor.button("Ctrl+W")
+        visitor.page.get_by_label("Another shortcut").fill("Ctrl+B")
+        visitor.page.keyboard.press("Enter")
+        assert visitor.submit() == "100%"
+        assert visitor.errors == []
+        visitor.context.close()
+
+    [trace] = traces(tmp_path / "out")
+    done = [action.get("keys", action["type"]) for action in actions(trace) if action["type"] != "move"]
+    assert done == ["shift+End", "ctrl+c", "End", "ctrl+v", "scroll", "ctrl+w", "ctrl+b", "finish"]

@@ -24,6 +24,11 @@ export class Clipboard {
       event.preventDefault();
       this.#choose(event.clipboardData.getData("text/plain"));
     });
+    $("pasted").addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+      event.preventDefault();
+      $("paste-dialog").close("own");
+    });
     window.addEventListener("blur", () => (this.#copiedInside = false));
     for (const name of ["copy", "cut"]) {
       document.addEventListener(name, () => ([this.#copiedInside, this.#declined] = [false, ""]));
@@ -56,7 +61,8 @@ export class Clipboard {
     const box = $("pasted");
     box.value = text;
     $("paste-inner").hidden = !text;
-    const choice = await ask($("paste-dialog"), text ? $("paste-own") : box);
+    // Not on a button, where an Enter that was meant for the IDE would say yes.
+    const choice = await ask($("paste-dialog"), box);
     if (choice === "own" && box.value.length > MAX_PASTE) {
       this.#tell(`Nothing was pasted. The limit is ${MAX_PASTE.toLocaleString("en")} characters at a time.`);
     } else if (choice === "own" && box.value) {

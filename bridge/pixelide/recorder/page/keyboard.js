@@ -29,9 +29,9 @@ export function followKeyboard(box, hands, clipboard) {
   });
 }
 
-/** Where the browser allows it, full screen hands over the shortcuts that it otherwise keeps, such as Ctrl+W. */
+/** Full screen hands over the shortcuts that a browser otherwise keeps. Rejects in one that will not. */
 export async function toggleFullScreen() {
   if (document.fullscreenElement) return document.exitFullscreen();
   await document.documentElement.requestFullscreen();
-  await navigator.keyboard?.lock?.();
+  await navigator.keyboard.lock();
 }
