@@ -4,16 +4,18 @@ import hashlib
 import http.client
 import json
 import os
-from contextlib import closing
+from contextlib import closing, suppress
 from io import BytesIO
+from pathlib import Path
 from urllib.parse import urlsplit
 
+import psutil
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
 from pixelide.experiments.replay import replay
-from tests.support import BROKEN, cli, descendants, until, write_double_task, write_task
+from tests.support import cli, descendants, until, write_double_task, write_task
 from tests.visitor import ForwardedPort, Visitor, chromium, recording, traces
 
 SCRIPT = "<script>document.title = 'run'</script><img src=x onerror=\"document.title = 'run'\">"
@@ -48,7 +50,24 @@ def actions(trace):
 
 
 def running(program):
-    return [process for process in descendants() if process.name() == program]
+    def is_it(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.name() == program
+
+    return list(filter(is_it, descendants()))
+
+
+def addresses(process):
+    """Those of its sockets, in its own network. psutil would look in ours."""
+    root = Path(f"/proc/{process.pid}")
+    own = {str(descriptor.stat().st_ino) for descriptor in (root / "fd").iterdir()}
+
+    def rows(table):
+        file = root / "net" / table
+        return map(str.split, file.read_text().splitlines()[1:] if file.exists() else [])
+
+    ports = {row[1] for table in ("tcp", "tcp6") for row in rows(table) if row[9] in own}
+    return ports | {name for row in rows("unix") if row[6] in own for name in row[7:]}
 
 
 def assert_replays(trace):
@@ -75,8 +94,7 @@ def test_a_task_is_recorded_over_a_bad_line_and_replays(browser, tmp_path):
         visitor.sees("<img src=x>")
         [vnc] = running("X0tigervnc")
         assert "-AcceptKeyEvents=0" in vnc.cmdline()
-        assert [each.laddr for each in vnc.net_connections("all") if each.laddr] != []
-        assert all(each.laddr in ("", "/tmp/picture") for each in vnc.net_connections("all"))
+        assert addresses(vnc) == {"/tmp/picture"}
 
         visitor.compose(["´"], "é")
         visitor.compose(["に", "にほん"], "日本")
@@ -248,8 +266,10 @@ def test_redo_skip_and_an_answer_across_a_closed_tab_and_a_restart(browser, tmp_
         visitor.open(link)
         visitor.awaits("Recording")
         visitor.type("y")
-    assert traces(out)[0].episode.ending == "stopped"
-    assert list(traces(out)[0].steps())[-1].after.editor["text"] == f"xy{BROKEN}"
+        visitor.button("Pause")
+        visitor.awaits("Paused")
+    [trace] = traces(out)
+    assert "".join(action.get("text", "") for action in actions(trace)) == "xy"
 
     with recording(out, *tasks, "--people", "ann", "--port", urlsplit(link).port) as links:
         assert links["ann"] == link
