@@ -31,9 +31,9 @@ def run(work: Coroutine[Any, Any, Result]) -> Result:
         future.cancel()  # For Ctrl-C.
 
 
-def finish(closing: Coroutine[Any, Any, None]) -> None:
-    """As `run`, but Ctrl-C does not cut it short, and the garbage collector may call it in any thread."""
+def finish(closing: Coroutine[Any, Any, None], *, wait: bool) -> None:
+    """As `run`, but Ctrl-C does not cut it short."""
     loop, thread = _loops[os.getpid()]
     future = asyncio.run_coroutine_threadsafe(closing, loop)
-    if threading.current_thread() is not thread:
+    if wait and threading.current_thread() is not thread:
         future.result()

@@ -1,6 +1,7 @@
 """The Gymnasium environment."""
 
 import os
+import threading
 import weakref
 from collections.abc import Coroutine, Mapping, Sequence
 from copy import copy, deepcopy
@@ -47,9 +48,10 @@ class FullCore(Core, Protocol):
     async def dom(self) -> str: ...
 
 
-def _close(core: Core, owner: int) -> None:
+def _close(core: Core, owner: int, *, asked: bool = False) -> None:
     if os.getpid() == owner:
-        background.finish(core.close())
+        # The garbage collector may call this in a thread that the loop itself is waiting for.
+        background.finish(core.close(), wait=asked or threading.current_thread() is threading.main_thread())
 
 
 class Env(gymnasium.Env[Values, Turn]):
@@ -195,5 +197,6 @@ class Env(gymnasium.Env[Values, Turn]):
 
     def close(self) -> None:
         if self._owner is not None:
-            self._owner = None
-            self._finalizer()
+            owner, self._owner = self._owner, None
+            if self._finalizer.detach():
+                _close(self.core, owner, asked=True)
