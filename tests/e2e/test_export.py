@@ -122,6 +122,7 @@ def test_a_tasks_standing_is_known_however_it_is_named(tmp_path):
     assert split("humaneval/0") == split(imported) == split("ide-config/ruler", 3) == "test"
     assert split(shutil.copytree(imported, tmp_path / "copy")) == "unknown"
     assert split("ide-config/font-size@1000001") == split("ide-config/ruler", 2_000_005) == "train"
+    assert split(write_task(tmp_path / "ide-config/no-template"), 1_000_000) == "test"
     assert split(write_task(tmp_path / "mine")) == "own"
     assert split(write_task(tmp_path / "held-out", extra='split = "test"')) == "test"
 

@@ -61,9 +61,22 @@ def test_the_first_divergence_the_files_the_score_and_a_changed_task_are_named(t
     assert "The task has changed" in done.stdout
 
 
-def test_a_file_that_no_step_showed_diverges(task):
-    result = replay(record(task, bash("head -c 9 /dev/urandom > noise"), act("finish")))
-    assert [(each.step, "noise" in each.what) for each in result.divergences] == [(None, True)]
+def test_files_and_permissions_that_no_step_showed_diverge(task):
+    unseen = bash("head -c 9 /dev/urandom > noise; touch run; chmod 7$(cat n.txt)0 run")
+    trace = record(task, unseen, act("finish"))
+    (task / "workspace/n.txt").write_text("5\n")
+    noise, run = replay(trace).divergences
+    assert noise.step is None and "noise" in noise.what
+    assert (run.what, run.recorded, run.replayed) == ("the permissions of run", "'730'", "'750'")
+
+
+def test_a_run_or_a_trace_that_lacks_steps_is_refused_and_not_called_a_divergence(task):
+    trace = record(task, FIX, act("finish"))
+    with pytest.raises(pixelide.UsageError, match=f"such as .*{trace.folder.name}"):
+        replay(trace.folder.parent)
+    rewrite(trace, lambda steps: steps.pop(0))
+    with pytest.raises(pixelide.Error, match="lacks step 1"):
+        replay(trace)
 
 
 def test_an_unfinished_trace_of_a_moved_task_replays_and_says_what_it_lacks(task, tmp_path):

@@ -11,7 +11,7 @@ from pixelide.export.exporting import export
 from pixelide.models.results import Output
 from pixelide.prompting.retelling import Manner
 from pixelide.traces.review import write_review
-from tests.exports import as_sent, loaded
+from tests.exports import as_sent, loaded, rewrite
 from tests.made_up_traces import SECRET, TAB, back_to, made_up, person
 from tests.support import act, bash, key, typed
 
@@ -145,6 +145,50 @@ def test_training_formats_leave_out_what_should_not_be_trained_on_and_name_the_f
     assert export(traces, "gif", tmp_path / "gif", Filters(accepted=True)).episodes == 1
     with pytest.raises(pixelide.UsageError, match="--include superseded"):
         export(earlier, "trl", tmp_path / "alone")
+
+
+def test_a_persons_work_on_another_seed_supersedes_nothing(traces, out):
+    for seed in (1_000_000, 1_000_001):
+        made_up(traces, CLICK, person=person(), seed=seed)
+    assert export(traces, "grounding", out).episodes == 2
+
+
+def test_a_copy_is_not_exported_twice_and_does_not_undo_a_rejection(traces, out):
+    for name in "ab":
+        folder = made_up(traces / "live" / name, CLICK).folder
+        folder.rename(folder.with_name("same"))
+    rejected = made_up(traces / "live", CLICK).folder
+    shutil.copytree(traces / "live", traces / "backup")
+    write_review(rejected, "rejected")
+    result = export(traces, "grounding", out)
+    assert result.episodes == 2
+    assert omitted(result) == {"a copy of another trace": ["same"], "--include rejected": [rejected.name]}
+
+
+@pytest.mark.parametrize("lost", [1, 2])
+def test_a_trace_that_lacks_a_step_does_not_pass_for_whole(traces, out, lost):
+    trace = made_up(traces, CLICK, FINISH)
+    (trace.folder / "episode.json").write_text(
+        trace.episode.model_copy(update={"steps": 2}).model_dump_json()
+    )
+    rewrite(trace, lambda steps: steps.pop(lost - 1))
+    with pytest.raises(pixelide.UsageError, match=f"lacks step {lost}"):
+        export(traces, "atif", out)
+
+
+@pytest.mark.parametrize("action", [{}, {"type": "click", "x": "left", "y": 1}])
+def test_an_unreadable_action_stops_no_export_and_the_report_matches_the_files(traces, out, tmp_path, action):
+    made_up(traces, CLICK)
+    made_up(traces, CLICK, [action], FINISH)
+    result = export(traces, "trl", out)
+    assert (result.records, [each.steps for each in result.left_out]) == (2, [2])
+    assert export(traces, "atif", tmp_path / "atif").episodes == len(list(tmp_path.glob("atif/episodes/*")))
+
+
+def test_the_remedy_for_a_trace_without_marks_is_not_another_dialect(traces, out):
+    made_up(traces, {**CLICK, "before": {"marks": None}})
+    with pytest.raises(pixelide.UsageError, match="Use --no-marks"):
+        export(traces, "trl", out, manner=Manner(marks=True))
 
 
 def test_grounding_pairs_are_of_named_controls_on_the_frame_that_shows_them(traces, out):

@@ -29,7 +29,11 @@ _PLACES = ("x", "y", "to_x", "to_y")
 
 
 class Unsayable(Error):
-    """A dialect has no words for a step."""
+    """A dialect has no words for a step. `remedy` is the choice that would give it some, if any does."""
+
+    def __init__(self, why: str, remedy: str | None = "another --dialect, such as tools") -> None:
+        super().__init__(why)
+        self.remedy = remedy
 
 
 def meaning(fields: Fields) -> Fields:

@@ -140,6 +140,8 @@ def in_files(recorded: list[FileChange], replayed: list[FileChange]) -> Iterator
             else:
                 pairs = zip_longest(*(lines or [] for lines in added))
                 yield from differing(None, f"the diff of {path}", *next(p for p in pairs if p[0] != p[1]))
+        elif then.mode is not None and now.mode is not None:
+            yield from differing(None, f"the permissions of {path}", f"{then.mode:o}", f"{now.mode:o}")
 
 
 def _diff_lines(change: FileChange) -> list[str] | None:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from datetime import datetime
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 from pixelide.dialects import MAX_ACTIONS_PER_TEXT, mistake
@@ -17,11 +18,12 @@ from pixelide.experiments import divergence
 from pixelide.experiments.divergence import differing
 from pixelide.experiments.replay_result import Replay, listed
 from pixelide.models.checkpoints import Checkpoint
-from pixelide.models.errors import TaskError
+from pixelide.models.errors import TaskError, UsageError
 from pixelide.models.results import Outcome
 from pixelide.tasks.catalog import TaskName, find_task
+from pixelide.traces.finding import find_traces
 from pixelide.traces.format import Seen, Step
-from pixelide.traces.lineage import Lineage, Moment
+from pixelide.traces.lineage import Lineage, Moment, require_whole
 from pixelide.traces.reader import Trace
 
 _LOOK = {"type": "wait", "seconds": 0.2}
@@ -46,7 +48,8 @@ async def replay_async(
     out: str | os.PathLike[str] | None = None,
 ) -> Replay:
     """`task` and `backend` replace the stored ones. `paced` keeps the pauses, and `out` the new trace."""
-    trace = trace if isinstance(trace, Trace) else Trace(trace)
+    trace = trace if isinstance(trace, Trace) else _opened(Path(trace))
+    require_whole(trace)
     episode = trace.episode
     try:
         found = find_task(task or episode.task)
@@ -62,6 +65,12 @@ async def replay_async(
     return result if out else result.model_copy(update={"replay_trace": None})
 
 
+def _opened(folder: Path) -> Trace:
+    if folder.is_dir() and (first := next(find_traces(folder), folder)) != folder:
+        raise UsageError(f"{folder} is a folder of traces, and a replay takes one, such as {first}")
+    return Trace(folder)
+
+
 def _turn(step: Step) -> Any:
     """`given` makes the same mistake again. Otherwise `actions` is surer, as JSON may not hold `given`."""
     if step.after.error:
@@ -70,11 +79,9 @@ def _turn(step: Step) -> Any:
     return [step.actions[start : start + MAX_ACTIONS_PER_TEXT] for start in starts]
 
 
-def _text_of(step: Step, *kinds: str) -> str:
-    given = (
-        action.get("command") or action.get("text") for action in step.actions if action["type"] in kinds
-    )
-    return "\n".join(map(str, given))
+def _typed_in(step: Step) -> str:
+    """Any other action, such as Enter or a click, ends the line."""
+    return "".join(str(action["text"]) if action["type"] == "type" else "\n" for action in step.actions)
 
 
 def _in_order(moments: list[Moment]) -> list[Moment]:
@@ -169,7 +176,7 @@ class _Replayer:
         if turn := _turn(step):
             own = await self._act(turn)
             self._compare_results(step, own)
-            self._typed = f"{self._typed}{_text_of(step, 'type')}"[-10_000:]
+            self._typed = f"{self._typed}{_typed_in(step)}"[-10_000:]
             had = pause + max(step.seconds, (_began(following) - step.time).total_seconds())
             await self._compare_ide(
                 step.number, step.after, own.after, min(max(had, _PATIENCE[0]), _PATIENCE[1])
@@ -181,7 +188,9 @@ class _Replayer:
         if kinds & _NEVER_ALIKE:
             self._note("A profile's or the DOM's text is not compared", number)
             after = after.model_copy(update={"text": own.after.text})
-        commands = None if kinds <= _EXACT else _text_of(step, "bash")
+        commands = (
+            None if kinds <= _EXACT else "\n".join(str(action.get("command", "")) for action in step.actions)
+        )
         found = list(divergence.in_results(number, after, own.after, commands))
         if not found and after.text != own.after.text:
             self._note("The output differs in times, ids or the like", number)

@@ -9,7 +9,7 @@ from pixelide.export.choosing import standing
 from pixelide.export.writer import UNSCORED_BRANCH, Entry, Writer, encoded
 from pixelide.models.agents import Usage
 from pixelide.models.briefing import tool_schemas
-from pixelide.models.errors import Error, UsageError
+from pixelide.models.errors import UsageError
 from pixelide.models.options import Options
 from pixelide.prompting.formats import as_function
 from pixelide.prompting.retelling import thought_of
@@ -42,7 +42,7 @@ class Atif(Writer):
         try:
             for name, end in files.items():
                 (folder / f"{name}.json").write_bytes(encoded(episode.trajectory(name, end, end is last), 2))
-        except Error:
+        except Exception:
             shutil.rmtree(folder)
             raise
         entry.records += len(files)

@@ -16,6 +16,9 @@ from pixelide.traces.format import Header
 from pixelide.traces.reader import Trace
 from pixelide.traces.review import read_review
 
+Identity = tuple[str, datetime]
+_Assignment = tuple[str, str, int | None]
+
 INCLUDES = {
     "test-sets": "from a benchmark's test or dev set",
     "reference": "played by the reference agent, or a replay",
@@ -69,18 +72,32 @@ def _looked_up(name: str, task_hash: str, seed: int) -> Standing:
     return Standing(family=family_named(PurePosixPath(name).parent.name), split="unknown", trainable=True)
 
 
+def identity(trace: Trace) -> Identity:
+    """The same for every copy of a trace."""
+    return trace.folder.resolve().name, trace.episode.started
+
+
+def _assignment(episode: Header) -> _Assignment | None:
+    """With another seed it is other work, as it is for the recorder's queue."""
+    return (episode.person.name, episode.task, episode.seed) if episode.person else None
+
+
 @dataclass
 class Chooser:
     filters: Filters
     for_training: bool
-    _latest: dict[tuple[str, str], datetime] = field(default_factory=dict)
+    _latest: dict[_Assignment, datetime] = field(default_factory=dict)
+    _rejected: set[Identity] = field(default_factory=set)
 
     def learn_attempts(self, folders: Iterable[Path]) -> None:
+        """A later attempt speaks against a trace, and so does the rejection of any copy of it."""
         for folder in folders:
             with suppress(Error):
-                if person := (episode := Trace(folder).episode).person:
-                    key = person.name, episode.task
+                episode = (trace := Trace(folder)).episode
+                if key := _assignment(episode):
                     self._latest[key] = max(episode.started, self._latest.get(key, episode.started))
+                if read_review(folder) == "rejected":
+                    self._rejected.add(identity(trace))
 
     def against(self, trace: Trace) -> list[Reason]:
         """Every reason that a flag would lift, so that one more try is enough."""
@@ -94,7 +111,10 @@ class Chooser:
         task = standing(episode)
         if not task.trainable:
             return [Reason(f"the licence of {task.family} forbids training on it")]
-        kinds = [*self._kinds(episode, task), *["rejected"] * (verdict == "rejected")]
+        kinds = [
+            *self._kinds(episode, task),
+            *["rejected"] * (verdict == "rejected" or identity(trace) in self._rejected),
+        ]
         return [
             Reason(INCLUDES[kind], f"--include {kind}") for kind in kinds if kind not in self.filters.include
         ]
@@ -106,7 +126,7 @@ class Chooser:
             yield "unknown"
         if episode.labels.get("agent") in ("reference", "replay"):
             yield "reference"
-        latest = self._latest.get((episode.person.name, episode.task)) if episode.person else None
+        latest = self._latest.get(key) if (key := _assignment(episode)) else None
         is_superseded = episode.ending == "redone" or (latest is not None and latest > episode.started)
         if episode.ending == "skipped":
             yield "skipped"

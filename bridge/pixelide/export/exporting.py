@@ -4,27 +4,25 @@ import os
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import asdict
-from datetime import datetime
 from functools import partial
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from pixelide.export.atif import Atif
-from pixelide.export.choosing import Chooser, Filters
+from pixelide.export.choosing import Chooser, Filters, Identity, identity
 from pixelide.export.folder import filling
 from pixelide.export.gif import Gif
 from pixelide.export.grounding import Grounding
 from pixelide.export.report import Export, Reason
 from pixelide.export.trl import Trl
-from pixelide.export.writer import Entry, Writer, encoded
+from pixelide.export.writer import DAMAGE, Entry, Writer, damaged, encoded
 from pixelide.models.agents import AgentSettings
 from pixelide.models.errors import Error, UsageError, unknown
 from pixelide.prompting.retelling import Manner
 from pixelide.runtime.places import write_whole
 from pixelide.traces.finding import find_traces
-from pixelide.traces.format import EPISODE_FILE, STEPS_FILE
+from pixelide.traces.format import EPISODE_FILE
+from pixelide.traces.lineage import require_whole
 from pixelide.traces.reader import Trace
 
 _WRITERS: dict[str, type[Writer]] = {"atif": Atif, "trl": Trl, "grounding": Grounding, "gif": Gif}
@@ -49,7 +47,7 @@ def export(
     if kind.for_training:
         chooser.learn_attempts(_with_neighbours(path) if folders == [path] else folders)
     result = Export(format=format, out=str(out))
-    names: dict[str, datetime] = {}
+    names: dict[str, Identity] = {}
     with filling(out, "train" if kind.for_training else "episodes") as draft:
         with closing(kind(draft, manner, filters)) as writer:
             for done, folder in enumerate(folders):
@@ -82,30 +80,28 @@ def _with_neighbours(trace: Path) -> list[Path]:
     return []
 
 
-def _add(folder: Path, writer: Writer, chooser: Chooser, result: Export, names: dict[str, datetime]) -> None:
+def _add(folder: Path, writer: Writer, chooser: Chooser, result: Export, names: dict[str, Identity]) -> None:
     name = folder.resolve().name
     leave_out = partial(result.leave_out, name)
     entry = None
     try:
         trace = Trace(folder)
         reasons = chooser.against(trace)
-        if not (folder / STEPS_FILE).is_file():
-            reasons = [Reason(f"{folder} has no {STEPS_FILE}")]
-        if names.get(name) == trace.episode.started:
+        candidates = chain([name], (f"{name}-{n}" for n in count(2)))
+        free = next(each for each in candidates if each not in names or names[each] == identity(trace))
+        if free in names:
             reasons = [Reason("a copy of another trace")]
         for reason in reasons:
             leave_out(reason)
         if reasons:
             return
-        free = (
-            name if name not in names else next(f"{name}-{n}" for n in count(2) if f"{name}-{n}" not in names)
-        )
-        names[free] = trace.episode.started
+        require_whole(trace)
+        names[free] = identity(trace)
         writer.add(entry := Entry(trace, free, leave_out))
     except Error as error:
         leave_out(Reason(str(error)))
-    except (ValidationError, KeyError):
-        leave_out(Reason(f"{folder} holds a damaged step"))
+    except DAMAGE as error:
+        leave_out(damaged(folder, error))
     if entry and entry.records:
         result.episodes += 1
         result.records += entry.records

@@ -10,7 +10,7 @@ from pixelide.dialects.writing import Unsayable
 from pixelide.export.choosing import Filters
 from pixelide.export.parquet import Parquet
 from pixelide.export.report import Reason
-from pixelide.export.writer import UNSCORED_BRANCH, Entry, Writer, encoded
+from pixelide.export.writer import DAMAGE, UNSCORED_BRANCH, Entry, Writer, damaged, encoded
 from pixelide.models.errors import Error
 from pixelide.prompting.chat import require_coordinates
 from pixelide.prompting.history import Message
@@ -68,10 +68,12 @@ class Trl(Writer):
                         own.remove(told.moment)
             except Unsayable as error:
                 # Each later prompt would have to hold that step.
-                reason = Reason(f"{error}, and later steps build on it", "another --dialect, such as tools")
+                reason = Reason(f"{error}, and later steps build on it", error.remedy)
                 entry.leave_out(reason, len(own))
             except Error as error:
                 entry.leave_out(Reason(str(error)), len(own))
+            except DAMAGE as error:
+                entry.leave_out(damaged(entry.trace.folder, error), len(own))
 
     def _add_step(self, entry: Entry, told: Retold, score: float | None, retelling: Retelling) -> None:
         step, settings = told.moment.step, retelling.brief.settings

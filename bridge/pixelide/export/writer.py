@@ -12,7 +12,13 @@ from pixelide.export.report import Reason
 from pixelide.prompting.retelling import Manner
 from pixelide.traces.reader import Trace
 
+# Actions, marks and replies are stored as plain JSON, so what is wrong with one shows only in use.
+DAMAGE = (ValueError, LookupError, TypeError)
 UNSCORED_BRANCH = Reason("on a branch that was given up, which has no score")
+
+
+def damaged(folder: Path, error: Exception) -> Reason:
+    return Reason(f"{folder} holds a step that cannot be read ({type(error).__name__})")
 
 
 @dataclass

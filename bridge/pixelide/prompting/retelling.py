@@ -121,7 +121,7 @@ class Retelling:
         if not options.marks and shown == options.picture_size:
             return parts.Picture(b64encode(png_of(trace, seen.frame)).decode(), shown)
         if options.marks and seen.marks is None:
-            raise Unsayable("the trace holds no marks")
+            raise Unsayable("the trace holds no marks", "--no-marks")
         bare = Seen(frame=seen.frame, marks=seen.marks if options.marks else None, editor=None, settled=True)
         if self._last_screen[0] != bare:
             self._last_screen = bare, parts.screen(trace.observation(bare), shown)
@@ -147,7 +147,7 @@ class Retelling:
         ]
         reply = {"choices": [{"message": written(calls, dialect, prose_of(thought_of(step)))}]}
         if any(self._talk.in_range(call).mistake for call in self._talk.read(reply).calls):
-            raise Unsayable("a point is off the screen")
+            raise Unsayable("a point is off the screen", None)
         return reply, step.after.model_copy(update={"outputs": divided, "error": error})
 
 
@@ -165,7 +165,7 @@ def _unmarked(action: Json, seen: Seen) -> Json:
     for prefix in ("", "to_"):
         if (number := action.pop(f"{prefix}mark", None)) is not None:
             if not (found := [mark for mark in seen.marks or () if mark.get("id") == number]):
-                raise Unsayable("a mark that was not on the screen has no point")
+                raise Unsayable("a mark that was not on the screen has no point", "--marks")
             action[f"{prefix}x"], action[f"{prefix}y"] = Mark.model_validate(found[0]).point
     return action
 
@@ -181,7 +181,7 @@ def _results_by_action(step: Step) -> tuple[list[Output], str]:
         own = list(islice(actions, count))
         speakers = [at for at, action in enumerate(own) if _has_output(str(action["type"]))]
         if len(speakers) > 1 and share != Output():
-            raise Unsayable("several actions share one output")
+            raise Unsayable("several actions share one output", None)
         outputs += [share if at == (speakers or [len(own) - 1])[0] else Output() for at in range(len(own))]
         error = after.error if own else ""
     return outputs, error

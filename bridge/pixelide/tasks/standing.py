@@ -32,7 +32,7 @@ def standing_of(task: Task, seed: int) -> Standing:
     """`task` is the instance that an episode with this seed plays."""
     spec, family = task.spec, _family_of(task)
     standing = Standing(family=family or spec.family, split=spec.split, trainable=allows_training(family))
-    if family in own_families():
+    if family in own_families() and spec.generator:
         pinned = re.search(r"@(\d+)$", task.id)
         is_train = is_for_training(task, int(pinned[1]) if pinned else seed)
         return standing.model_copy(update={"split": "train" if is_train else "test"})

@@ -13,12 +13,13 @@ _CACHES = {".git", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
 
 
 class FileChange(BaseModel, frozen=True):
-    """`diff` is null for a binary or large file, and past the first 200."""
+    """`diff` is null for a binary or large file, and past the first 200. `mode` is the permissions."""
 
     path: str
     kind: Literal["added", "changed", "deleted"]
     sha256: str | None
     diff: str | None
+    mode: int | None = None
 
 
 Changes = TypeAdapter(list[FileChange])
@@ -60,6 +61,7 @@ def file_changes(start: Files, end: Files) -> list[FileChange]:
                     kind="deleted" if not after else "changed" if before else "added",
                     sha256=after.digest if after else None,
                     diff=_diff(before, after) if len(changes) < _MAX_DIFFS else None,
+                    mode=after.mode if after and after.kind == "file" else None,
                 )
             )
     return changes

@@ -1,13 +1,24 @@
 """Which steps led to which, where an episode went back to a checkpoint or began from one."""
 
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from pathlib import PureWindowsPath
 
 from pixelide.models.errors import TraceError, quoted
-from pixelide.traces.format import Branch, Seen, Step
+from pixelide.traces.format import STEPS_FILE, Branch, Seen, Step
 from pixelide.traces.reader import Trace
 
 _MAX_DEPTH = 200
+
+
+def require_whole(trace: Trace) -> None:
+    """A copy that was cut short still has the score of all its steps."""
+    if not (trace.folder / STEPS_FILE).is_file():
+        raise TraceError(f"{trace.folder} has no {STEPS_FILE}. Copy the trace again.")
+    numbers = [step.number for step in trace.steps()]
+    for due, number in zip_longest(range(1, max(len(numbers), trace.episode.steps or 0) + 1), numbers):
+        if number != due:
+            raise TraceError(f"{trace.folder / STEPS_FILE} lacks step {due}. Copy the trace again.")
 
 
 @dataclass(frozen=True, eq=False)
