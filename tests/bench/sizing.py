@@ -52,7 +52,7 @@ class Gauges:
         return SimpleNamespace(ask=ask, close=link.close)
 
     def _read(self):
-        # A process that has ended counts for the one that waited for it.
+        # An ended process counts for the one that waited for it. Nobody does at a close, so none is timed.
         return summed(self.pid, lambda process: sum(process.cpu_times()[:4])), self.bytes
 
     async def cost(self, *calls):
@@ -72,10 +72,6 @@ async def measure(gauges, task, mode, traces, count):
         await env.reset()
         await asyncio.sleep(AFTERMATH * env.options.has_desk)
 
-    async def end(env):
-        await env.step(act("finish"))
-        await env.close()
-
     async with AsyncExitStack() as stack:
         memory = []
         for _ in range(count):  # The first pays for shared pages and caches, so the last one's costs count.
@@ -88,7 +84,7 @@ async def measure(gauges, task, mode, traces, count):
         idle = (await gauges.cost(asyncio.sleep(4))).cpu / 4 / count
         added = (memory[-1] - memory[0]) / (count - 1)
         return SimpleNamespace(
-            memory=added, reset=reset, step=step, idle=idle, end=await gauges.cost(end(env))
+            memory=added, reset=reset, step=step, idle=idle, end=await gauges.cost(env.step(act("finish")))
         )
 
 
@@ -100,7 +96,7 @@ def rows(costs, think):
         "Memory for each added environment (PSS), MiB": f"{costs.memory / 2**20:.0f}",
         "CPU for a reset, s": f"{costs.reset.cpu:.2f}",
         "CPU for a step, s": f"{costs.step.cpu:.3f}",
-        "CPU to grade and close, s": f"{costs.end.cpu:.2f}",
+        "CPU to grade, s": f"{costs.end.cpu:.2f}",
         "CPU while idle, % of a core": f"{costs.idle * 100:.1f}",
         "The client's CPU for a step, s": f"{costs.step.client:.3f}",
         "Sent for a reset, kB": f"{costs.reset.bytes / 1000:.1f}",

@@ -4,6 +4,7 @@ import asyncio
 import json
 import runpy
 import signal
+import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -316,3 +317,9 @@ def test_the_example_plays_a_group_of_eight_from_one_checkpoint(url, tmp_path, m
     assert len({trace.episode.branch for trace in forks}) == 1
     added = {("x + y" in str(next(trace.steps()).given), trace.episode.grade.score) for trace in forks}
     assert added == {(True, 1), (False, 0)}
+
+
+def test_an_env_that_is_left_open_is_closed_quietly_at_exit(url, task):
+    script = "import pixelide, sys; env = pixelide.connect(*sys.argv[1:], mode='text'); env.reset()"
+    result = subprocess.run([sys.executable, "-c", script, url, task], capture_output=True, timeout=50)
+    assert (result.returncode, result.stderr) == (0, b"")

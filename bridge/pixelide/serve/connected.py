@@ -17,7 +17,11 @@ class ConnectedEnv(Env):
         self.spec = replace(spec, entry_point="pixelide:connect", kwargs=arguments)
         self.render_mode = arguments["render_mode"]
         self._adopt(core)
-        self._run(core.open())
+        try:
+            self._run(core.open())
+        except BaseException:
+            self.close()
+            raise
         self._has_generator = core.has_generator
 
 
