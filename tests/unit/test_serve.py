@@ -11,7 +11,7 @@ from pixelide.models.errors import ChannelError, TaskError, UsageError
 from pixelide.models.results import Observation
 from pixelide.serve import wire
 from pixelide.serve.mirror import Shipment
-from pixelide.serve.parcel import Parcel, Wanted
+from pixelide.serve.parcel import Parcel, Shelf, Wanted
 from pixelide.serve.wire import Wire
 from pixelide.tasks.catalog import find_task
 from tests.support import write_task
@@ -105,6 +105,11 @@ def test_a_task_too_large_to_send_is_refused_unread(tmp_path):
     os.truncate(folder / "workspace/data", 2**36)
     with pytest.raises(TaskError, match="too large to send"):
         Parcel.of(find_task(folder))
+
+
+def test_no_two_tasks_are_offered_under_one_name(tmp_path):
+    with pytest.raises(TaskError, match="offered as tasks/one"):
+        Shelf([write_task(tmp_path / each / "tasks/one") for each in "ab"])
 
 
 def test_a_task_arrives_with_its_hash_and_its_pinned_seed(tmp_path):

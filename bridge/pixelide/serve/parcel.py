@@ -130,8 +130,13 @@ class Shelf:
     """The tasks that a machine has: its families, and the folders that its owner offers."""
 
     def __init__(self, offered: Iterable[Path] = ()) -> None:
-        tasks = [task for folder in offered for task in find_tasks(folder.absolute())]
-        self._offered = {_short(str(task.folder)): task.folder for task in tasks}
+        self._offered: dict[str, Path] = {}
+        for folder in offered:
+            if not folder.is_dir():
+                raise TaskError(f"{folder} is no folder. Offer a task's folder, or one that holds them.")
+            for task in find_tasks(folder.absolute()):
+                if self._offered.setdefault(name := _short(str(task.folder)), task.folder) != task.folder:
+                    raise TaskError(f"Two of the tasks would be offered as {name}. Rename a folder.")
 
     def find(self, wanted: Wanted) -> Task | None:
         """With a hash, None unless this is the very task."""
