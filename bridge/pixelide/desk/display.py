@@ -95,6 +95,12 @@ class Display:
                 self._x.flush()
                 return
 
+    def clear_selection(self) -> None:
+        """Forget the text that a middle click pastes."""
+        from xcffib.xproto import Atom
+
+        self._x.core.SetSelectionOwner(0, Atom.PRIMARY, 0)
+
     def pointer(self) -> tuple[int, int, int]:
         """The pointer's position, and the mask of modifiers and buttons that are down."""
         reply = self._x.core.QueryPointer(self._root).reply()

@@ -51,7 +51,7 @@ def _data() -> list[Path]:
 def _source_digest() -> str:
     # protocol.ts is generated for type checks alone, so an installed package may lack it.
     scripts = (path for path in asset("extension/src").rglob("*.ts") if path.name != "protocol.ts")
-    helpers = asset("extension/python").rglob("*.py")
+    helpers = (path for path in asset("extension/python").rglob("*") if path.suffix in (".py", ".sh"))
     sources = [asset("extension/package.json"), *sorted([*scripts, *helpers, *_contributions(), *_data()])]
     settings = json.dumps([VERSION, pins().npm]).encode()
     return sha256(b"".join([settings, *map(Path.read_bytes, sources)])).hexdigest()[:12]

@@ -25,6 +25,7 @@ function extensionHostMessage(body: Uint8Array): Message {
   if (type >= 7) return { closes: id, answer: type === JSON_REPLY ? text(body.subarray(9)) : "" };
   if (type > 4) return undefined;
   const method = text(body.subarray(7, 7 + (body[6] ?? 0)));
+  if (method === "$registerCandidateFinder") return undefined; // It looks for ports for ever.
   return { opens: id, label: `the extension host (${method})`, method };
 }
 
