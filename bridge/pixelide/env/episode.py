@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from functools import partial
 
 from pixelide.env.checkpoints.keeper import Keeper
+from pixelide.env.checkpoints.window import FIRST_EPOCH
 from pixelide.env.machine import Machine
 from pixelide.env.recording import Recording
 from pixelide.env.screen import Screen
@@ -121,18 +122,20 @@ class Episode:
         return self.screen.ide
 
     async def _load(self, point: Checkpoint | None) -> None:
-        spec, settings = self.task.spec, self.machine.blueprint.settings
         await self._keeper.begin(await _furnish(self.workspace, self.task), point)
-        if self._screen:
-            await self.machine.show(spec.open)
-            await self._screen.first_look()
-        if getattr(self._grader, "compares_home", False):
-            await provide_settings(self.workspace, settings_file(settings))  # Text mode has none yet.
-            self._keeper.start_home = await get_files(self.workspace, HOME)
+        # A checkpoint of a later epoch opens a window of its own.
+        if self._keeper.window and not (point and point.desktop and point.desktop.epoch != FIRST_EPOCH):
+            await self.machine.show([] if point else self.task.spec.open)
+            await self.screen.first_look()
+            await self._keeper.window.enter(FIRST_EPOCH)
 
     async def start(self, seed: int | None, labels: Json) -> Outcome:
         self._keeper.seed, self._keeper.labels = seed, labels
         await self._load(None)
+        if getattr(self._grader, "compares_home", False):
+            settings = settings_file(self.machine.blueprint.settings)
+            await provide_settings(self.workspace, settings)  # Text mode has none yet.
+            self._keeper.start_home = await get_files(self.workspace, HOME)
         context = self._context()
         if not self._screen:  # With a screen, they are opened there.
             context.images += _task_images(self.task, self._keeper.start)
@@ -233,6 +236,8 @@ class Episode:
             elif not await self.machine.site.limit_reached():
                 raise
             error = str(failure)
+        if self._keeper.window:
+            self._keeper.window.note(begun)
         self._limit_reached = await self.machine.site.limit_reached()
         if self._limit_reached:
             error, self.ending = self._limit_reached, "limit"

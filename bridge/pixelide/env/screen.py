@@ -31,6 +31,8 @@ class Screen:
 
     async def first_look(self) -> None:
         self.view = await self.settler.view(elements=self._marks, timeout=_FIRST_VIEW_TIMEOUT)
+        await self.ide.probe(TakeUses())
+        self._uses = []
         self.ide.channel.take_events()
         self.ide.take_restarts()
 

@@ -98,11 +98,11 @@ class Told(Report, frozen=True):
 
 
 class Desktop(Report, frozen=True):
-    """The IDE's part. `workbench` is JSON that only the probe reads."""
+    """The IDE's part. `window` is JSON that only the probe reads."""
 
     version: Name
-    workbench: str = Field(repr=False)
-    epoch: Name
+    window: str = Field(repr=False)
+    epoch: Name | None
     pointer: Point
     caps_lock: bool
 

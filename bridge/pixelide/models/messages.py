@@ -354,7 +354,55 @@ class GetPageProgress(Call[PageProgress], frozen=True):
     horizon: float
 
 
+class SavedWindow(Report, frozen=True):
+    """`state` is for the probe alone. With no `epoch`, only a new window can take it."""
+
+    state: str = Field(max_length=MAX_MESSAGE_BYTES)
+    epoch: Name | None
+    debugging: list[Name] = Field(max_length=100)
+
+
+class SaveWindow(Call[SavedWindow], frozen=True):
+    method: Literal["save_window"] = "save_window"
+
+
+class ClearWindow(Call[bool], frozen=True):
+    """Close every editor and terminal without saving. False where the window cannot go back to `epoch`."""
+
+    method: Literal["clear_window"] = "clear_window"
+    epoch: str
+
+
+class SeedWindow(Call[None], frozen=True):
+    """Fill the browser's storage, from a page that is not the workbench."""
+
+    method: Literal["seed_window"] = "seed_window"
+    state: str
+
+
+class LoadWindow(Call[None], frozen=True):
+    """Into a window that was cleared, or else seeded and `reloaded`."""
+
+    method: Literal["load_window"] = "load_window"
+    state: str
+    reloaded: bool
+    moved: bool
+    """Whether files have come or gone behind the explorer."""
+
+
+class EnterEpoch(Call[None], frozen=True):
+    """An epoch lasts while nothing is touched that only a reload puts back. None is a new one."""
+
+    method: Literal["enter_epoch"] = "enter_epoch"
+    epoch: str | None
+
+
 PROBE_CALLS = (
+    SaveWindow,
+    ClearWindow,
+    SeedWindow,
+    LoadWindow,
+    EnterEpoch,
     OutlineDom,
     FindMarkdownPane,
     GetPageProgress,

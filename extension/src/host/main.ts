@@ -10,6 +10,7 @@ import { findRepositories } from "./git";
 import { startLanguage } from "./language";
 import { startLean } from "./lean";
 import { startRunning } from "./running";
+import { followShells } from "./shells";
 import { useTool, type Tools } from "./tools";
 import { endUses, watchUses } from "./uses";
 import { startViewing } from "./viewing";
@@ -19,6 +20,7 @@ declare const PROTOCOL_VERSION: number;
 
 export function activate(context: vscode.ExtensionContext): void {
   const work = watchWork();
+  followShells(context);
   const tools: Tools = {
     ...startLanguage(context),
     ...startLean(context),

@@ -2,6 +2,9 @@
 import { answer, type Handlers } from "../dispatch";
 import type { ProbeMethods, Request, Response } from "../protocol";
 import { blockBrowserShortcuts, keepBrowserOut, typeBorrowedKeysAsText, waitOutZoomBubble } from "./browser";
+import { checkpointHandlers } from "./checkpoints";
+import { watchEpochs } from "./checkpoints/epoch";
+import { catchServices } from "./checkpoints/services";
 import { forgetTimers, instrumentClock, renewBudget } from "./clock";
 import { watchLinks } from "./controls";
 import { hear, sameOriginRealms, tell } from "./frames";
@@ -28,6 +31,7 @@ declare global {
 }
 
 const handlers: Handlers<ProbeMethods> = {
+  ...checkpointHandlers,
   await_receipt: (call) => {
     renewBudget();
     return awaitReceipt(call);
@@ -90,6 +94,8 @@ if (navigator.userAgent.includes("Headless")) {
   followPage(); // The browser that photographs previews, which holds no workbench.
 } else if (window === top) {
   if (isSecureContext) adopt(window);
+  catchServices();
+  watchEpochs();
   instrumentSockets();
   instrumentScripts();
   instrumentWorkers();

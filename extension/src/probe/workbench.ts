@@ -1,5 +1,6 @@
 /** The other end of the patches to the workbench in images/runtime.toml. */
 import type { Forbid, ShowChanges, WatchFolder } from "../protocol";
+import { epochCommand } from "./checkpoints/epoch";
 import { noteCommand } from "./uses";
 import { witnessCommand } from "./witness";
 
@@ -32,6 +33,7 @@ export const workbenchHooks = {
     if (names.some(forbidden)) refused.push(command);
     if (names.some(forbidden) || names.some(switchedOff)) return true;
     noteCommand(command);
+    epochCommand(command);
     witnessCommand(command);
     return false;
   },

@@ -7,12 +7,16 @@ from typing import Any
 from pixelide.env.checkpoints.fit import binding_options, variant_of
 from pixelide.env.checkpoints.layers import laid_over, layer_between
 from pixelide.env.checkpoints.ledger import Ledger
+from pixelide.env.checkpoints.window import Window
 from pixelide.env.machine import Machine
 from pixelide.env.screen import Screen
 from pixelide.models.checkpoints import Checkpoint, CheckpointError, Origin, Told
+from pixelide.models.errors import ChannelError
 from pixelide.models.files import Files
+from pixelide.models.messages import Refusal
 from pixelide.models.options import Options
 from pixelide.models.results import Outcome, to_png
+from pixelide.models.state import FileChange
 from pixelide.tasks.task import Task
 from pixelide.traces.format import Json
 
@@ -30,7 +34,8 @@ class Keeper:
     seed: int | None = None
 
     def __init__(self, task: Task, options: Options, machine: Machine, screen: Screen | None) -> None:
-        self._task, self._options, self._machine, self._screen = task, options, machine, screen
+        self._task, self._options, self._machine = task, options, machine
+        self.window = screen and Window(screen, machine.site.workspace.work_root)
         self._origin: Origin | None = None
         self.labels: Json = {}
 
@@ -41,7 +46,7 @@ class Keeper:
 
     async def begin(self, start: Files, point: Checkpoint | None) -> None:
         """Call it once the task's files are in, and before the IDE opens them."""
-        self._ledger = Ledger(self._machine.files, start, watch=self._screen is not None)
+        self._ledger = Ledger(self._machine.files, start, watch=self.window is not None)
         await self._ledger.begin(point.origin.time if point else None)
 
     async def work(self) -> Files | None:
@@ -69,6 +74,12 @@ class Keeper:
     async def take(self, latest: Outcome, **place: Any) -> Checkpoint:
         """`place` are the fields that say where in its episode the checkpoint is."""
         ledger = self._ledger
+        try:
+            desktop, debugging = await self.window.save() if self.window else (None, [])
+        except (ChannelError, Refusal) as error:
+            raise CheckpointError(
+                f"VS Code's state cannot be read. {error} Take a step, and try again."
+            ) from None
         await ledger.read()
         self._origin = self._origin or await asyncio.to_thread(self._describe_origin)
         # Each part was checked as it came, and checking all again would cost more than what has changed.
@@ -76,9 +87,9 @@ class Keeper:
             origin=self._origin,
             files=dict(ledger.layer),
             shell=ledger.shell,
-            dropped=ledger.dropped,
+            dropped=[*ledger.dropped, *debugging],
             told=_told(latest),
-            desktop=None,
+            desktop=desktop,
             **place,
         )
 
@@ -94,5 +105,18 @@ class Keeper:
             ledger.rebase(laid_over(self._task.workspace, origin.setup))
             self.start_home = None if origin.home is None else laid_over({}, origin.home)
             self._origin, self.seed, self.labels = origin, origin.seed, origin.labels
-        await ledger.write(point.files, point.shell, extensions=False)
-        self._machine.files.take_changes()
+        window, desktop = self.window, point.desktop
+        if not (window and desktop):
+            await self._write(point, extensions=False)
+            return
+        if await window.clear(desktop, ledger.rewritten(point.files)):
+            changes = await self._write(point, extensions=False)
+            if await window.load(desktop, changes):
+                return
+        await window.leave(desktop)
+        await self._write(point, extensions=True)
+        await window.reopen(desktop)
+
+    async def _write(self, point: Checkpoint, *, extensions: bool) -> list[FileChange]:
+        await self._ledger.write(point.files, point.shell, extensions=extensions)
+        return self._machine.files.take_changes()

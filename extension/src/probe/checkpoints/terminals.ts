@@ -1,0 +1,148 @@
+/** The panel's terminals. Each comes back as a new shell, with the old one's text, folder and variables. */
+import { sleep } from "../native";
+import { fileUri, service, type Uri } from "./services";
+
+interface Commands {
+  promptInputModel: { value: string; ghostTextIndex: number };
+  currentCommand?: { commandStartMarker?: { line: number }; commandExecutedMarker?: unknown };
+}
+
+interface Terminal {
+  processId?: number;
+  hasFocus: boolean;
+  exitCode?: number;
+  shellLaunchConfig: { type?: string; customPtyImplementation?: unknown; isFeatureTerminal?: boolean };
+  capabilities: { get(kind: number): Commands | undefined };
+  xterm?: {
+    raw: { buffer: { normal: { baseY: number; cursorY: number } } };
+    getRangeAsVT(start: unknown, end: unknown): Promise<string>;
+    _serializeAddon: { serialize(options: object): string };
+  };
+  getSpeculativeCwd(): Promise<string>;
+  sendText(text: string, run: boolean): Promise<void>;
+  focusWhenReady(): Promise<void>;
+  dispose(reason: number): void;
+}
+
+interface TerminalService {
+  whenConnected: Promise<void>;
+  instances: Terminal[];
+  activeInstance?: Terminal;
+  createTerminal(options: object): Promise<Terminal>;
+  setActiveInstance(terminal: Terminal): void;
+}
+
+interface FileService {
+  exists(uri: Uri): Promise<boolean>;
+  del(uri: Uri, options: { recursive: boolean }): Promise<void>;
+  readFile(uri: Uri): Promise<{ value: { toString(): string } }>;
+}
+
+interface Saved {
+  cwd: string;
+  text: string;
+  typed: string;
+  /** As extension/python/workspace/terminal.sh wrote it. */
+  shell: string;
+  active: boolean;
+  focused: boolean;
+}
+
+/** Those of one group are side by side. */
+export type Terminals = Saved[][];
+
+const SHELL_STATES = "/tmp/vscode-terminals";
+const COMMAND_DETECTION = 2;
+const IN_THE_PANEL = 1;
+const BY_THE_USER = 3;
+const PROMPT_PATIENCE_MS = 3000;
+
+const terminals = () => service<TerminalService>("terminalService");
+const files = () => service<FileService>("fileService");
+
+function isShell({ shellLaunchConfig: config }: Terminal): boolean {
+  return !config.type && !config.customPtyImplementation && !config.isFeatureTerminal;
+}
+
+/** Up to the prompt, which the new shell draws again. */
+async function textOf({ xterm }: Terminal, prompt?: number): Promise<string> {
+  if (!xterm) return "";
+  await xterm.getRangeAsVT(undefined, { line: 0 }); // For the add-on that this loads.
+  const { baseY, cursorY } = xterm.raw.buffer.normal;
+  const end = (prompt ?? baseY + cursorY) - 1;
+  if (end < 0) return "";
+  const range = { start: 0, end };
+  return `${xterm._serializeAddon.serialize({ range, excludeModes: true, excludeAltBuffer: true })}\x1b[0m\r\n`;
+}
+
+async function saveOne(terminal: Terminal): Promise<Saved> {
+  const commands = terminal.capabilities.get(COMMAND_DETECTION);
+  const idle = commands && !commands.currentCommand?.commandExecutedMarker ? commands : undefined;
+  const { value = "", ghostTextIndex = -1 } = idle?.promptInputModel ?? {};
+  const state = files().readFile(fileUri(`${SHELL_STATES}/${terminal.processId}`));
+  return {
+    shell: await state.then(({ value }) => value.toString()).catch(() => ""),
+    cwd: await terminal.getSpeculativeCwd(),
+    text: await textOf(terminal, idle?.currentCommand?.commandStartMarker?.line),
+    typed: value.includes("\n") ? "" : value.slice(0, ghostTextIndex < 0 ? undefined : ghostTextIndex),
+    active: terminal === terminals().activeInstance,
+    focused: terminal.hasFocus,
+  };
+}
+
+export function saveTerminals(): Promise<Terminals> {
+  const { groups } = service<{ groups: { terminalInstances: Terminal[] }[] }>("terminalGroupService");
+  return Promise.all(
+    groups.map((group) => Promise.all(group.terminalInstances.filter(isShell).map(saveOne))),
+  );
+}
+
+export function closeTerminals(): void {
+  for (const terminal of [...terminals().instances]) terminal.dispose(BY_THE_USER);
+}
+
+async function prompted(terminal: Terminal): Promise<void> {
+  const deadline = performance.now() + PROMPT_PATIENCE_MS;
+  const marker = () => terminal.capabilities.get(COMMAND_DETECTION)?.currentCommand?.commandStartMarker;
+  while (!marker() && performance.now() < deadline) await sleep(5);
+}
+
+async function openOne({ cwd, text, shell }: Saved, parentTerminal?: Terminal): Promise<Terminal> {
+  const config = {
+    cwd: (await files().exists(fileUri(cwd))) ? cwd : undefined,
+    initialText: text ? { text, trailingNewLine: false } : undefined,
+    env: shell ? { PIXELIDE_RESUME: await writeState(shell) } : {},
+  };
+  return terminals().createTerminal({ config, location: parentTerminal ? { parentTerminal } : IN_THE_PANEL });
+}
+
+async function writeState(state: string): Promise<string> {
+  const path = `${SHELL_STATES}/resume-${crypto.randomUUID()}`;
+  await service<{ write(uri: Uri, text: string): Promise<unknown> }>("textFileService").write(
+    fileUri(path),
+    state,
+  );
+  return path;
+}
+
+/** In place of any that are open. `show` lays out the panel, and a line is typed only once it has its width. */
+export async function openTerminals(
+  groups: Terminals,
+  show: () => Promise<void>,
+): Promise<Terminal | undefined> {
+  const states = fileUri(SHELL_STATES);
+  if (await files().exists(states)) await files().del(states, { recursive: true });
+  if (groups.length) await terminals().whenConnected;
+  const others = [...terminals().instances];
+  const opened = new Map<Saved, Terminal>();
+  for (const group of groups) {
+    let neighbour: Terminal | undefined;
+    for (const saved of group) opened.set(saved, (neighbour = await openOne(saved, neighbour)));
+  }
+  if (opened.size) others.forEach((terminal) => terminal.dispose(BY_THE_USER));
+  for (const [{ active }, terminal] of opened) if (active) terminals().setActiveInstance(terminal);
+  await show();
+  for (const [{ typed }, terminal] of opened)
+    if (typed) await prompted(terminal).then(() => terminal.sendText(typed, false));
+  return [...opened].find(([{ focused }]) => focused)?.[1];
+}
