@@ -10,6 +10,7 @@ import pytest
 from pixelide import AsyncEnv, Trace
 from pixelide.models.checkpoints import Checkpoint, CheckpointError
 from pixelide.sandbox.commands import run_script
+from tests.backends import foreign_image
 from tests.support import FIXED, act, bash, write_double_task, write_task
 
 FILES = {"a.txt": "one\n", "src/b.py": "two\n", "src/deep/c.py": "three\n", "other/b.py": "four\n"}
@@ -170,6 +171,21 @@ async def test_a_server_from_the_setup_lives_on_and_is_started_again_if_the_agen
         await said(env, harm)
         await env.restore(point)
         assert await said(env, "ps -o args= -C sleep") == "sleep 700\n"
+
+
+async def test_in_an_image_its_folder_and_its_own_home_come_back(start, tmp_path):
+    with foreign_image("RUN mkdir /testbed && touch /testbed/old ~/kept ~/gone\nWORKDIR /testbed") as image:
+        async with start(write_task(tmp_path / "task", extra=f'image = "{image}"'), backend="docker") as env:
+            await env.reset()
+            await said(env, "mv old new; rm ~/gone; mkdir ~/made; echo one >~/made/note")
+            await env.checkpoint()
+            await env.step(bash("kill -9 $PPID"))
+            point = await env.checkpoint()
+            assert "own-home/kept" not in point.files
+            await said(env, "rm -r new ~/*; touch /opt/future ~/future")
+            await env.restore(point)
+            seen = await said(env, "ls; ls ~; cat ~/made/note; test ! -e /opt/future")
+            assert seen == "new\nkept\nmade\none\n"
 
 
 async def test_traces_record_each_branch_and_one_that_has_ended_stays_whole(start, tmp_path):

@@ -19,7 +19,9 @@ from pixelide.models.state import Name, Point, Report
 FORMAT = 1
 MAX_BYTES = 2**30
 MAX_FILES = 500_000
-ROOTS = ("work", "home", "tmp", "var-tmp", "shm")
+# An image's own $HOME. Only what the agent changed there is held, and it is laid over a new machine's.
+OWN_HOME = "own-home"
+ROOTS = ("work", "home", "tmp", "var-tmp", "shm", OWN_HOME)
 _MAGIC = b"pixelide checkpoint "
 # The start's files and the changes, in Base64.
 _MAX_STORED = 3 * MAX_BYTES
@@ -102,6 +104,8 @@ class Desktop(Report, frozen=True):
 
     version: Name
     window: str = Field(repr=False)
+    query: Name
+    """The end of the window's address, which names the folder that is open."""
     epoch: Name | None
     pointer: Point
     caps_lock: bool

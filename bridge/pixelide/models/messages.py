@@ -358,6 +358,7 @@ class SavedWindow(Report, frozen=True):
     """`state` is for the probe alone. With no `epoch`, only a new window can take it."""
 
     state: str = Field(max_length=MAX_MESSAGE_BYTES)
+    query: Name
     epoch: Name | None
     debugging: list[Name] = Field(max_length=100)
 

@@ -5,6 +5,7 @@ import os
 import stat
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -14,7 +15,17 @@ from workspace.shell import Shell
 from workspace.trees import KINDS, Trees
 
 Json = dict[str, Any]
+_OWN_HOME = "own-home"
 _ANY_BYTES = "surrogateescape"
+
+
+def _roots(asked: dict[str, str]) -> dict[str, str]:
+    """The user's own home counts only where it is apart from the others."""
+    roots = {name: Path(folder).expanduser() for name, folder in asked.items()}
+    own = roots.pop(_OWN_HOME)
+    if not any(own.is_relative_to(root) or root.is_relative_to(own) for root in roots.values()):
+        roots[_OWN_HOME] = own
+    return {name: str(folder) for name, folder in roots.items()}
 
 
 class Checkpoints:
@@ -26,7 +37,7 @@ class Checkpoints:
 
     def answer(self, request: Json, payload: bytes) -> bytes:
         if not self._journal:
-            self._trees = Trees(request["roots"])
+            self._trees = Trees(_roots(request["roots"]))
             self._journal = Journal(self._trees, request["left_out"])
         if request["watch"]:
             self._journal.watch()
@@ -46,7 +57,7 @@ class Checkpoints:
                     with suppress(OSError):
                         os.utime(self._trees.path(key), ns=(latest, latest), follow_symlinks=False)
             journal.look()
-        journal.changed = start ^ journal.seen.keys()
+        journal.changed = {key for key in start ^ journal.seen.keys() if not key.startswith(_OWN_HOME)}
         self._first_times = {key: journal.seen[key][3] for key in start & journal.seen.keys()}
         self._whole = False
         elders = [member.name for member in Census([], self._shell.pid).agents()]
@@ -59,6 +70,13 @@ class Checkpoints:
             name + path[len(root) :] for path in mapped for name, root in roots if path.startswith(f"{root}/")
         )
 
+    def _all_that_may_differ(self, journal: Journal, began: int) -> set[str]:
+        def is_old(key: str) -> bool:
+            facts = self._trees.facts(key)
+            return facts is not None and facts.st_ctime_ns < began
+
+        return {key for key in journal.seen if not (key.startswith(_OWN_HOME) and is_old(key))}
+
     def _reported(self, journal: Journal) -> Json:
         whole, self._whole = self._whole, False
         journal.changed.clear()
@@ -69,7 +87,7 @@ class Checkpoints:
         census = Census(request["elders"], self._shell.pid)
         self._look(journal, census)
         if request["whole"] or self._whole:
-            self._whole, journal.changed = True, set(journal.seen)
+            self._whole, journal.changed = True, self._all_that_may_differ(journal, request["time"])
         found = {key: self._trees.facts(key) if key in journal.seen else None for key in journal.changed}
         size = sum(facts.st_size for facts in found.values() if facts and stat.S_ISREG(facts.st_mode))
         if size > request["max_bytes"] or len(found) > request["max_files"]:
@@ -78,7 +96,7 @@ class Checkpoints:
         contents = [self._shell.state()]
         for key, facts in found.items():
             row: list[Any] | None = None
-            with suppress(FileNotFoundError):
+            with suppress(FileNotFoundError, PermissionError):
                 if facts:
                     contents.append(self._trees.content(key, facts))
                     kind = KINDS[stat.S_IFMT(facts.st_mode)]

@@ -16,6 +16,8 @@ KINDS = {
     stat.S_IFIFO: "pipe",
     stat.S_IFSOCK: "socket",
 }
+# An image may hold files of other users.
+_OUT_OF_REACH = (FileNotFoundError, NotADirectoryError, PermissionError)
 _TYPES = {kind: number for number, kind in KINDS.items()}
 
 
@@ -56,7 +58,7 @@ class Trees:
     def facts(self, key: str) -> os.stat_result | None:
         try:
             return self._insisting(key, os.lstat)
-        except (FileNotFoundError, NotADirectoryError):
+        except _OUT_OF_REACH:
             return None
 
     def mode(self, key: str, facts: os.stat_result) -> int:
@@ -65,7 +67,7 @@ class Trees:
     def names(self, key: str) -> list[str]:
         try:
             return self._insisting(key, os.listdir)
-        except (FileNotFoundError, NotADirectoryError):
+        except _OUT_OF_REACH:
             return []
 
     def content(self, key: str, facts: os.stat_result) -> bytes:

@@ -3,7 +3,9 @@
 import json
 import os
 import re
+import time
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from pydantic import Field, ValidationError
@@ -13,6 +15,7 @@ from pixelide.ide.server import USER_DATA
 from pixelide.models.checkpoints import (
     MAX_BYTES,
     MAX_FILES,
+    OWN_HOME,
     ROOTS,
     CheckpointError,
     Key,
@@ -33,7 +36,7 @@ IDE_DATA = f"home{USER_DATA.removeprefix(HOME)}"
 _LEFT_OUT = "|".join(
     [
         rf"{re.escape(IDE_DATA)}/(Cached\w+|User/caches|User/workspaceStorage/[^/]+/vscode\.lock)",
-        r"home/\.cache/(jedi|parso|gopls|goimports|Microsoft)",
+        r"(own-)?home/\.cache/(jedi|parso|gopls|goimports|Microsoft)",
         r"tmp/(code-server-logs|vscode-[^/]+|node-compile-cache|go-build|npm|jdtls[^/]*|hsperfdata_\w+)",
     ]
 )
@@ -71,7 +74,7 @@ class Ledger:
         self.dropped: list[str] = []
 
     async def _ask(self, part: str, payload: bytes = b"", **fields: Any) -> tuple[_Said, memoryview]:
-        folders = (self._helper.sandbox.work_root, HOME, "/tmp", "/var/tmp", "/dev/shm")
+        folders = (self._helper.sandbox.work_root, HOME, "/tmp", "/var/tmp", "/dev/shm", "~")
         fields |= {"roots": dict(zip(ROOTS, folders, strict=True)), "left_out": _LEFT_OUT}
         fields |= {"watch": self._watch or part != "begin", "elders": self._elders, "time": self.time}
         try:
@@ -88,8 +91,11 @@ class Ledger:
     async def begin(self, not_after: int | None) -> None:
         """Call it once the task's files are in. Those are given the time `not_after`, if they are newer."""
         names = os.fsencode("\0".join(self.start))
-        said, _ = await self._ask("begin", names, not_after=not_after)
-        self.time, self._elders = said.time, said.elders
+        self.time = not_after or time.time_ns()
+        # Files that cannot be followed are no reason to refuse the episode. `read` will say what is wrong.
+        with suppress(CheckpointError):
+            said, _ = await self._ask("begin", names, not_after=not_after)
+            self.time, self._elders = said.time, said.elders
 
     def rebase(self, start: Files) -> None:
         """Measure against the start of another run of the task's setup."""
@@ -111,7 +117,8 @@ class Ledger:
         self._lost = True
         self.shell, self.dropped, at = bytes(contents[: said.shell]), said.dropped, said.shell
         if said.whole:
-            self.layer = {key_of("work", path): None for path in self.start}
+            gone = [key for key, item in self.layer.items() if not item and key.startswith(OWN_HOME)]
+            self.layer = dict.fromkeys([*gone, *(key_of("work", path) for path in self.start)])
         for key, row in said.rows:
             item = None
             if row:
@@ -120,8 +127,8 @@ class Ledger:
                     kind=kind, mode=mode, modified=modified, content=bytes(contents[at : at + size])
                 )
                 at += size
-            first = self._at_start(key)
-            if alike(item, first) and not (item and self._was_touched(item, whole=said.whole)):
+            is_as_at_start = not key.startswith(OWN_HOME) and alike(item, self._at_start(key))
+            if is_as_at_start and not (item and self._was_touched(item, whole=said.whole)):
                 self.layer.pop(key, None)
             else:
                 self.layer[key] = item
@@ -152,6 +159,8 @@ class Ledger:
         if said.whole:
             raise CheckpointError("The workspace's helper was killed.")
         keys = self._differing(target).union(key for key, _ in said.rows)
+        keys = {key for key in keys if not key.startswith(OWN_HOME)}
+        keys |= {key for key in target if key.startswith(OWN_HOME)}
         items = [(key, item) for key in sorted(keys) if (item := self._in(target, key)) or key not in ROOTS]
         rows = [
             (key, item and (item.kind, item.mode, item.modified, len(item.content))) for key, item in items

@@ -39,10 +39,9 @@ def _leaves_state(action: Action) -> bool:
 
 
 class Window:
-    def __init__(self, screen: Screen, work_root: str) -> None:
+    def __init__(self, screen: Screen) -> None:
         self._screen = screen
         self._ide = screen.ide
-        self._work_root = work_root
         self._is_known = False
 
     async def enter(self, epoch: str | None) -> None:
@@ -60,7 +59,9 @@ class Window:
             await self.enter(None)
         saved = await ide.probe(SaveWindow())
         inputs = {"pointer": ide.pointer.position, "caps_lock": ide.keyboard.caps_lock}
-        desktop = Desktop(version=ide_version(), window=saved.state, epoch=saved.epoch, **inputs)
+        desktop = Desktop(
+            version=ide_version(), window=saved.state, query=saved.query, epoch=saved.epoch, **inputs
+        )
         return desktop, [f"the debug session {name}" for name in saved.debugging]
 
     async def _let_go(self, desktop: Desktop) -> None:
@@ -109,7 +110,7 @@ class Window:
         await self._ide.probe(SeedWindow(state=desktop.window))
 
     async def reopen(self, desktop: Desktop) -> None:
-        await self._ide.browser.navigate(f"{server.URL}?folder={self._work_root}")
+        await self._ide.browser.navigate(f"{server.URL}?{desktop.query}")
         await self._ide.until_ready(START_TIMEOUT)
         await self._screen.settler.settle()
         await self._ide.probe(

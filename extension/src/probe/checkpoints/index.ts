@@ -37,6 +37,7 @@ async function save(): Promise<SavedWindow> {
     .getSessions();
   return {
     state: JSON.stringify(state),
+    query: location.search.slice(1),
     epoch: state.buffers.backedUp ? null : currentEpoch(),
     debugging: sessions.slice(0, 100).map(({ name }) => name.slice(0, 200).toWellFormed()),
   };

@@ -35,18 +35,11 @@ export function service<Shape>(name: string): Shape {
   return root.invokeFunction((accessor) => accessor.get(id)) as Shape;
 }
 
-function folder(): Uri {
-  const { folders } = service<{ getWorkspace(): { folders: { uri: Uri }[] } }>(
-    "contextService",
-  ).getWorkspace();
-  if (!folders[0]) throw new Error("The window has no folder open.");
-  return folders[0].uri;
-}
-
 export function parseUri(text: string): Uri {
-  return (folder().constructor as unknown as { parse(text: string): Uri }).parse(text);
+  const { userRoamingDataHome } = service<{ userRoamingDataHome: Uri }>("environmentService");
+  return (userRoamingDataHome.constructor as unknown as { parse(text: string): Uri }).parse(text);
 }
 
 export function fileUri(path: string): Uri {
-  return folder().with({ path });
+  return parseUri(`vscode-remote://${location.host}/`).with({ path });
 }
