@@ -15,7 +15,7 @@ from pixelide.tasks.task import Task
 MAX_SIZE = 256
 
 
-async def _discard(boot: "asyncio.Task[Machine]") -> None:
+async def _end(boot: "asyncio.Task[Machine]") -> None:
     boot.cancel()
     for machine in await asyncio.gather(boot, return_exceptions=True):
         if isinstance(machine, Machine):
@@ -30,6 +30,7 @@ class Pool:
             raise UsageError(f"A pool keeps 0 to {MAX_SIZE} IDEs warm, not {size!r}.")
         self.size = size
         self._spares: list[tuple[Blueprint, asyncio.Task[Machine]]] = []
+        self._ending: set[asyncio.Task[None]] = set()
         self._booting = asyncio.Semaphore(max(1, (os.cpu_count() or 1) // 2))
         self._loop: asyncio.AbstractEventLoop | None = None
 
@@ -38,12 +39,21 @@ class Pool:
         if self._loop is not asyncio.get_running_loop():
             raise UsageError(
                 "This Pool serves another event loop or process. Make one for each, and do not share one "
-                "between Env and AsyncEnv."
+                "between Env and AsyncEnv. With AsyncEnv, use `async with`, `awarm` and `aclose`."
             )
 
     async def _boot(self, blueprint: Blueprint) -> Machine:
         async with self._booting:  # A start keeps two cores busy.
             return await Machine.boot(blueprint, ahead=True)
+
+    async def _discard(self, *boots: "asyncio.Task[Machine]") -> None:
+        """In tasks of the pool's, so that cancelling the caller leaves no machine half closed."""
+        endings = [asyncio.create_task(_end(boot)) for boot in boots]
+        for ending in endings:
+            self._ending.add(ending)
+            ending.add_done_callback(self._ending.discard)
+        if endings:
+            await asyncio.wait(endings)
 
     async def take(self, blueprint: Blueprint) -> Machine:
         """A machine that is now the caller's to close."""
@@ -55,9 +65,9 @@ class Pool:
                     if await (machine := await spare[1]).is_well():
                         return machine
             except BaseException:
-                await _discard(spare[1])
+                await self._discard(spare[1])
                 raise
-            await _discard(spare[1])
+            await self._discard(spare[1])
         return await Machine.boot(blueprint)
 
     async def replenish(self, blueprint: Blueprint) -> None:
@@ -68,7 +78,7 @@ class Pool:
         for _ in range(max(1, self.size - len(self._spares))):
             self._spares.append((blueprint, asyncio.create_task(self._boot(blueprint))))
         while len(self._spares) > self.size:
-            await _discard(self._spares.pop(0)[1])
+            await self._discard(self._spares.pop(0)[1])
 
     async def awarm(self, task: TaskName | Task, **options: Any) -> None:
         """Fill the pool for environments like `Env(task, **options)`, and wait until it is warm."""
@@ -77,14 +87,25 @@ class Pool:
         for _ in range(self.size):
             if sum(kind == blueprint for kind, _ in self._spares) < self.size:
                 await self.replenish(blueprint)
-        await asyncio.gather(*(asyncio.shield(boot) for _, boot in self._spares))
+        if not (boots := [boot for kind, boot in self._spares if kind == blueprint]):
+            return
+        self._require_one_loop()
+        await asyncio.wait(boots)
+        # One that was cancelled made room for another kind, or the pool was closed.
+        if failed := [boot for boot in boots if not boot.cancelled() and boot.exception()]:
+            self._spares = [spare for spare in self._spares if spare[1] not in failed]
+            failed[0].result()
 
     def warm(self, task: TaskName, **options: Any) -> None:
         background.run(self.awarm(task, **options))
 
     async def aclose(self) -> None:
+        if self._spares or self._ending:
+            self._require_one_loop()
         spares, self._spares, self.size = self._spares, [], 0
-        await asyncio.gather(*(_discard(boot) for _, boot in spares))
+        await self._discard(*(boot for _, boot in spares))
+        if self._ending:
+            await asyncio.wait(self._ending)
 
     def close(self) -> None:
         background.run(self.aclose())
