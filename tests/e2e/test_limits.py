@@ -11,6 +11,7 @@ import pytest
 
 import pixelide
 from pixelide import AsyncEnv, GraderError, Trace
+from pixelide.models.errors import SandboxError
 from pixelide.models.limits import Limits
 from pixelide.sandbox import cgroups
 from pixelide.sandbox.base import SiteSpec
@@ -116,12 +117,24 @@ def test_the_desk_outlives_an_excess_in_the_terminal(backend, limit, value, comm
         assert vscode.obs["screenshot"].std() > 5
 
 
-async def test_forked_workers_that_share_their_memory_are_within_the_limit(monkeypatch):
+SHARING = {
+    "forked workers": "held = b'x' * 60 * 2**20; os.fork(); os.fork(); os.fork(); time.sleep(0.4)",
+    "a mapped file": "file = open('/dev/shm/a', 'w+b'); file.truncate(120 * 2**20); "
+    "held = mmap.mmap(file.fileno(), 0); held[::4096] = bytes(120 * 256); time.sleep(0.4)",
+    # Opening the pipe holds the child between its vfork and its exec.
+    "a starting child": "held = b'x' * 120 * 2**20; os.mkfifo('/tmp/p'); "
+    "os.system('sleep 0.4 && : >/tmp/p &'); "
+    "os.posix_spawn('/bin/true', ['true'], {}, file_actions=[(os.POSIX_SPAWN_OPEN, 0, '/tmp/p', 0, 0)])",
+}
+
+
+@pytest.mark.parametrize("case", SHARING)
+async def test_the_watcher_counts_shared_memory_once(case, monkeypatch):
     monkeypatch.setattr(cgroups, "parents", dict)
     site = await LocalBackend().start(SiteSpec(limits=Limits(memory_mb=200)))
     try:
-        shared = "import os, time; held = b'x' * 60 * 2**20; os.fork(); os.fork(); os.fork(); time.sleep(0.4)"
-        assert (await run_script(site.workspace, f'python -c "{shared}"', timeout=30, cwd="/")).exit_code == 0
+        script = f'python -c "import mmap, os, time; {SHARING[case]}"'
+        assert (await run_script(site.workspace, script, timeout=30, cwd="/")).exit_code == 0
         assert await site.limit_reached() is None
     finally:
         await site.close()
@@ -164,6 +177,31 @@ async def test_a_busy_program_is_slowed_and_closing_leaves_no_group():
     finally:
         await site.close()
     assert not groups_of(os.getpid())
+
+
+THREADS = "python -c 'import threading as t; [t.Timer(0.2, int).start() for _ in range(40)]'"
+
+
+@needs_groups
+@pytest.mark.parametrize(("limit", "most"), [("processes", 30), ("memory_mb", 100)])
+async def test_a_shortage_in_the_whole_job_is_an_error_and_no_score(limit, most, monkeypatch, tmp_path):
+    command = THREADS if limit == "processes" else HOG
+    parent = cgroups.parents()[limit]
+    job = parent.folder / f"pixelide-test-{os.getpid()}"
+    job.mkdir()
+    try:
+        if parent.version == 2 or (limit == "processes" and not (job / "pids.peak").exists()):
+            pytest.skip("This needs version 1 of control groups, and Linux 6.1.")
+        name, value = next(iter(cgroups.settings(limit, most, 1).items()))
+        (job / name).write_text(str(value))
+        monkeypatch.setattr(cgroups, "parents", lambda: {limit: cgroups.Parent(job, 1)})
+        task = write_task(tmp_path, {"run.sh": command}, grade='kind = "command"\ncommand = "bash run.sh"')
+        async with AsyncEnv(task, mode="text", backend="local") as env:
+            await env.reset()
+            with pytest.raises(SandboxError, match=f"the job ran out.*{limit}"):
+                await env.grade()
+    finally:
+        job.rmdir()
 
 
 OWNER = """

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from pixelide import AsyncEnv, TaskError
+from pixelide import AsyncEnv, SetupError, TaskError
 from pixelide.sandbox.unpacked import find_image, images_dir
 from tests.support import bash, write_task
 
@@ -88,6 +88,32 @@ async def test_an_images_own_user_can_change_its_files(root, tmp_path):
         await env.reset()
         seen = await env.step(bash("echo a >>mine.txt && touch /tmp/a && id -u && echo $HOME"))
         assert seen.obs.text.split() == ["1234", "/srv"]
+
+
+async def test_an_images_links_lead_where_they_would_inside_it(root, tmp_path):
+    linked = shutil.copytree(root, root.with_name("linked"))
+    (outside := tmp_path / "outside").mkdir()
+    links = {"opt": f"/proc/{os.getpid()}/root{outside}", "home": "/var/home", "tmp": "../../var/tmp"}
+    links |= {"etc": "/private/etc", "workspace": "/testbed", "run": "/var/run"}
+    (linked / "private").mkdir()
+    (linked / "etc").rename(linked / "private/etc")
+    for name, target in links.items():
+        (linked / name).symlink_to(target)
+    task = write_task(tmp_path / "task", extra='image = "example/linked"')
+    async with AsyncEnv(task, mode="text", backend="local") as env:
+        with pytest.raises(SetupError):
+            await env.reset()
+        assert not list(outside.iterdir())
+        (linked / "opt").unlink()
+        (linked / "opt").symlink_to("/var/opt")
+        await env.reset()
+        seen = await env.step(bash("touch /tmp/a /home/agent/b && cat old/kept.txt && grep -c . /etc/hosts"))
+        assert (seen.obs.text.splitlines()[0], seen.info.exit_code) == ("as built", 0)
+    for target, problem in (("/elsewhere", "/proc is a link"), ("proc", "loop of links")):
+        (linked / "proc").symlink_to(target)
+        with pytest.raises(TaskError, match=problem):
+            find_image("example/linked")
+        (linked / "proc").unlink()
 
 
 def test_a_bundle_is_read_and_a_bad_description_is_named(root):

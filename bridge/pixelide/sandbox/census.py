@@ -10,6 +10,7 @@ from contextlib import suppress
 from pixelide.sandbox import kernel
 
 _MOST_ROUNDS = 100
+_FORKED_NO_EXEC = 0x40
 
 
 class Census:
@@ -44,15 +45,24 @@ class Census:
                 pages += int(fields[21])
         return threads, pages * mmap.PAGESIZE
 
-    def own_memory(self) -> int:
-        """Bytes that no file on a disk backs, each counted once. Slow."""
-        total = 0
+    def _borrows_memory(self, pid: str) -> bool:
+        """Between vfork and exec, as under Python's subprocess, a child shows all its parent's as its own."""
+        own = self._status(pid)
+        if not (own and int(own[6]) & _FORKED_NO_EXEC):
+            return False
+        return own[20:22] == self._status(own[1].decode())[20:22]
+
+    def own_memory(self) -> tuple[int, int]:
+        """Private bytes, and mapped ones of files in memory or of shared memory. Each counts once. Slow."""
+        sizes = {b"Anon": 0, b"Shmem": 0}
         for pid in self._pids():
+            if self._borrows_memory(pid):
+                continue
             # A process can hide the exact figures, but not the rough ones.
-            sizes = re.findall(rb"Pss_(?:Anon|Shmem):\s*(\d+)", self._read(pid, "smaps_rollup"))
-            sizes = sizes or re.findall(rb"Rss(?:Anon|Shmem):\s*(\d+)", self._read(pid, "status"))
-            total += sum(map(int, sizes)) * 1024
-        return total
+            found = re.findall(rb"Pss_(Anon|Shmem):\s*(\d+)", self._read(pid, "smaps_rollup"))
+            for kind, size in found or re.findall(rb"Rss(Anon|Shmem):\s*(\d+)", self._read(pid, "status")):
+                sizes[kind] += int(size) * 1024
+        return sizes[b"Anon"], sizes[b"Shmem"]
 
     def _signal(self, pid: str, number: int) -> None:
         with suppress(OSError):

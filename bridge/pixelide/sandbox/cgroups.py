@@ -15,6 +15,11 @@ from pixelide.sandbox.process import HostProcess
 
 _CONTROLLERS = {"memory_mb": "memory", "processes": "pids", "cpus": "cpu"}
 _PERIOD = 100_000
+# Files with a peak and its limit, the best first. Swap may not be counted, and pids.peak needs Linux 6.1.
+_PEAKS = {
+    "processes": [("pids.peak", "pids.max")],
+    "memory_mb": [(f"{of}.max_usage_in_bytes", f"{of}.limit_in_bytes") for of in ("memory.memsw", "memory")],
+}
 # A group outlives its processes. This removes them once the owner's end of the pipe closes, even by a kill.
 _JANITOR = """
 trap '' HUP INT TERM; read -r _
@@ -155,24 +160,23 @@ class Groups:
         return int(found[1]) if found else 0
 
     def refusals(self) -> dict[Exhaustible, int]:
-        """How often the kernel has refused a process, or killed one for memory."""
+        """How often the kernel has refused a process, or killed one for memory, at any group's limit."""
         counts: dict[Exhaustible, int] = {}
         if "processes" in self.held:
             counts["processes"] = self._count("processes", "pids.events", "max")
         if parent := self.held.get("memory_mb"):
-            counts["memory_mb"] = self._kills() if parent.version == 1 else self._ooms()
+            events = "memory.oom_control" if parent.version == 1 else "memory.events"
+            counts["memory_mb"] = sum(self._count("memory_mb", events, key) for key in ("oom", "oom_kill"))
         return counts
 
-    def _ooms(self) -> int:
-        return self._count("memory_mb", "memory.events", "oom")
-
-    def _kills(self) -> int:
-        """A kill counts here too when the whole machine is short, which is not this workspace's doing."""
-        kills = self._count("memory_mb", "memory.oom_control", "oom_kill")
-        if not kills:
-            return 0
-        peak = self._count("memory_mb", "memory.max_usage_in_bytes")
-        return kills if peak >= 0.95 * self._count("memory_mb", "memory.limit_in_bytes") else 0
+    def was_full(self, limit: Exhaustible) -> bool:
+        """If not, a refusal came of a shortage in the whole job or machine."""
+        if limit == "memory_mb" and self.held[limit].version == 2:
+            return self._count(limit, "memory.events", "oom") > 0
+        for peak, most in _PEAKS[limit]:
+            with suppress(FileNotFoundError):
+                return self._count(limit, peak) >= 0.9 * self._count(limit, most)
+        return True
 
     def loosen(self, limits: Limits) -> None:
         for limit in self.held.keys() - {"cpus"}:

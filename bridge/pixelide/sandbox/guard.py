@@ -46,6 +46,8 @@ class Guard:
         self._cost = self._measure_from = 0.0
         self._closed = False
         self._sentence: str | None = None
+        # What the kernel refused a program while the workspace was within its limit.
+        self.host_lacked: Exhaustible | None = None
         self._patrolling = asyncio.create_task(self._patrol())
 
     async def _patrol(self) -> None:
@@ -62,7 +64,12 @@ class Guard:
         if stored >= self._limits.disk_mb * 2**20:
             self._note("disk_mb")
         refusals = Counter(self._groups.refusals())
-        excess = next(iter(refusals - self._refusals), None)
+        excess = None
+        for name in refusals - self._refusals:
+            if self._groups.was_full(name):
+                excess = excess or name
+            else:
+                self.host_lacked = name
         self._refusals = refusals
         if not excess and (thorough or self._cost < _QUICK):
             excess = self._measure(stored)
@@ -83,9 +90,12 @@ class Guard:
             threads, resident = self._census.usage()
             if "processes" in watched and threads > self._allowed.processes:
                 return "processes"
-            room = self._allowed.memory_mb * 2**20 - stored
-            if "memory_mb" in watched and resident > room and self._census.own_memory() > room:
-                return "memory_mb"
+            room = self._allowed.memory_mb * 2**20
+            if "memory_mb" in watched and resident + stored > room:
+                private, mapped = self._census.own_memory()
+                # A stored file that is mapped too, as in /dev/shm, is in both.
+                if private + max(mapped, stored) > room:
+                    return "memory_mb"
             return None
         finally:
             self._cost = time.thread_time() - started

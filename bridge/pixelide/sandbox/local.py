@@ -8,11 +8,11 @@ import asyncio
 import os
 import platform
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
 
-from pixelide.models.errors import SetupError
+from pixelide.models.errors import SandboxError, SetupError
 from pixelide.runtime import conda, system
 from pixelide.sandbox import mounts, network, overlay, unpacked, variables
 from pixelide.sandbox.base import HOME, SOCKETS, SiteSpec
@@ -25,7 +25,10 @@ from pixelide.sandbox.unpacked import Image
 
 # A page of the agent's can fill the browser. That costs a restart of the browser, not the episode.
 _DESK_LIMITS = {"memory_mb": 4096}
-_SHARED = ["--ro-bind", "/opt/pixelide", "/opt/pixelide", "--ro-bind", SOCKETS, SOCKETS]
+
+
+def _shared(place: Callable[[str], str] = str) -> list[str]:
+    return [word for path in mounts.SHARED for word in ("--ro-bind", path, place(path))]
 
 
 def _capping(processes: int) -> list[str]:
@@ -92,7 +95,7 @@ class _Site:
         if image:
             arguments += overlay.outer_arguments(image)
             added = {"/etc/hosts": mounts.etc_files("etc")["/etc/hosts"], **self._network_files}
-            files = {f"{overlay.ADDED}{path}": content for path, content in added.items()}
+            files = {overlay.added(image, path): content for path, content in added.items()}
         self._outer = await Holder.start(system.command("bwrap"), arguments, files)
         self._cleanup.push_async_callback(self._outer.stop)
         self._cleanup.push_async_callback(self._close_compartments)
@@ -112,7 +115,7 @@ class _Site:
 
     async def _from_system(self) -> Compartment:
         work_root = self._spec.work_root_in(None)
-        arguments = [*mounts.system(nested=True), *self._writable(work_root, *mounts.SCRATCH), *_SHARED]
+        arguments = [*mounts.system(nested=True), *self._writable(work_root, *mounts.SCRATCH), *_shared()]
         files = mounts.etc_files("etc") | self._network_files
         workspace = await Compartment.start(self._outer, [*arguments, *mounts.hide_own_packages()], files)
         self._compartments.append(workspace)
@@ -122,7 +125,7 @@ class _Site:
     async def _from_image(self, image: Image) -> Compartment:
         work_root = self._spec.work_root_in(image.working_directory)
         await overlay.mount(self._outer, image, work_root)
-        arguments = ["--bind", overlay.ROOT, "/", *self._writable(HOME), *_SHARED]
+        arguments = ["--bind", overlay.ROOT, "/", *self._writable(image.follow(HOME)), *_shared(image.follow)]
         workspace = await Compartment.start(self._outer, arguments, {}, image_user=(image.uid, image.gid))
         self._compartments.append(workspace)
         workspace.work_root = work_root
@@ -138,7 +141,14 @@ class _Site:
         return prefix
 
     async def limit_reached(self) -> str | None:
-        return self._guard.check()
+        reached = self._guard.check()
+        if not reached and (name := self._guard.host_lacked):
+            # A program was killed or refused through no fault of the work's, so no score would be true.
+            raise SandboxError(
+                f"The machine or the job ran out before the workspace reached its own limit ({name}). "
+                "Run fewer episodes at once, or lower that limit."
+            )
+        return reached
 
     async def add_desk(self) -> Compartment:
         files = mounts.etc_files("etc", "desk-etc") | self._network_files

@@ -9,12 +9,14 @@ from pixelide.runtime.pins import IDE_ENVIRONMENTS, OWN_FILES, own_files
 from pixelide.runtime.places import asset, pack_dir
 from pixelide.runtime.system import SHOWN
 from pixelide.runtime.system import root as system_root
-from pixelide.sandbox.base import HOME, SiteSpec
+from pixelide.sandbox.base import HOME, SOCKETS, SiteSpec
 
 _DESK_FOLDER_BYTES = 2 * 2**30
 # In the outer sandbox, the one file system behind all that a workspace can write to.
 DISK = "/disk"
 SCRATCH = ("/tmp", "/var/tmp", HOME)
+# What a workspace sees of the outer sandbox.
+SHARED = ("/opt/pixelide", SOCKETS)
 
 
 def system(*, nested: bool) -> list[str]:

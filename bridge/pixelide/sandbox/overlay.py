@@ -4,32 +4,33 @@ import asyncio
 import os
 import struct
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from pixelide.models.errors import SetupError
 from pixelide.runtime import system
-from pixelide.sandbox.base import HOME, SOCKETS
+from pixelide.sandbox.base import HOME
 from pixelide.sandbox.holder import NOBODY, Holder, is_root
 from pixelide.sandbox.kernel import call
-from pixelide.sandbox.mounts import DISK
+from pixelide.sandbox.mounts import DISK, SHARED
 from pixelide.sandbox.process import HostProcess
 from pixelide.sandbox.unpacked import Image
 
 ROOT = "/image"
 # Files under this, in the outer sandbox, are laid over the image.
-ADDED = "/staged/added"
+_ADDED = "/staged/added"
 _LOWER = "/staged/image"
-# These run in the outer sandbox, so a link in the image leads to nothing of the host's that can be written.
+# Here a link in the image could lead to the host's files, through /proc. So it is given only followed paths.
 _MOUNT = f"""
 mkdir {DISK}/upper {DISK}/work
 chown "$2" {DISK}/upper
 layers=lowerdir={_LOWER},upperdir={DISK}/upper,workdir={DISK}/work
 mount -n -t overlay -o "nosuid,nodev,$layers$1" image {ROOT}
 cd {ROOT}
-mkdir -p proc dev opt/pixelide .{SOCKETS} .{HOME}
-[ -d tmp ] || mkdir -m 1777 tmp
+[ -d ".$5" ] || mkdir -p -m 1777 ".$5"
 [ -d ".$4" ] || {{ mkdir -p ".$4"; chown "$3" ".$4"; }}
-cp -R --remove-destination {ADDED}/. .
+shift 5
+for folder; do mkdir -p ".$folder"; done
+cp -R --remove-destination {_ADDED}/. .
 """
 _CLONE_TREE, _EMPTY_PATH, _FROM_DESCRIPTOR, _HERE = 1, 0x1000, 4, -100
 _READ_ONLY, _MAPPED = 1, 0x100000
@@ -49,12 +50,19 @@ def outer_arguments(image: Image) -> list[str]:
     return [*folders, "--ro-bind", str(image.root), _LOWER]
 
 
+def added(image: Image, path: str) -> str:
+    """Where in the outer sandbox to put a file that is to be at `path` in the image."""
+    wanted = PurePosixPath(path)
+    return f"{_ADDED}{image.follow(str(wanted.parent))}/{wanted.name}"
+
+
 async def mount(outer: Holder, image: Image, work_root: str) -> None:
     if is_root():
         await _lend(outer, image)
     agent = f"{NOBODY}:{NOBODY}" if is_root() else "0:0"
     owner_of_root = agent if image.uid == 0 else "0:0"
-    if problem := await outer.run(_MOUNT, "" if is_root() else ",userxattr", owner_of_root, agent, work_root):
+    folders = map(image.follow, (work_root, "/tmp", "/proc", "/dev", HOME, *SHARED))
+    if problem := await outer.run(_MOUNT, "" if is_root() else ",userxattr", owner_of_root, agent, *folders):
         raise SetupError(
             f"Could not lay an overlay on {image.root}: {problem} "
             "That needs Linux 5.11, and the image on a file system that overlayfs takes, as a local disk's."

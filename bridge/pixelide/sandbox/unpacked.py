@@ -12,6 +12,8 @@ from pixelide.models.errors import TaskError
 from pixelide.runtime.places import data_dir
 from pixelide.runtime.system import SYSTEM_PATH
 
+_MOST_LINKS = 40
+
 
 def _from(docker: str, *runtime: str) -> Any:
     """`docker inspect`, an OCI image's configuration, a bundle's, or the bare keys."""
@@ -33,6 +35,25 @@ class Image:
     gid: int
     working_directory: str | None
 
+    def follow(self, path: str) -> str:
+        return _follow(self.root, path)
+
+
+def _follow(root: Path, path: str) -> str:
+    """Where `path` leads for a program inside. The host would follow an absolute link out of the image."""
+    here, ahead, links = PurePosixPath("/"), path.split("/"), 0
+    while ahead:
+        name = ahead.pop(0)
+        there = here.parent if name == ".." else here / name
+        if not os.path.islink(link := f"{root}{there}"):  # noqa: PTH114
+            here = there
+            continue
+        if (links := links + 1) > _MOST_LINKS:
+            raise TaskError(f"In the image in {root}, {path} is a loop of links. Repair the image.")
+        target = Path(link).readlink()
+        here, ahead = PurePosixPath("/") if target.is_absolute() else here, str(target).split("/") + ahead
+    return str(here)
+
 
 def images_dir() -> Path:
     return Path(os.environ.get("PIXELIDE_IMAGES") or data_dir() / "images").absolute()
@@ -48,7 +69,7 @@ def _folder(name: str) -> Path | None:
 
 
 def _is_root(folder: Path) -> bool:
-    return os.path.lexists(folder / "bin") and os.path.isdir(folder / "etc")  # noqa: PTH112
+    return os.path.lexists(folder / "bin") and os.path.lexists(folder / "etc")
 
 
 def lacks(name: str) -> str:
@@ -65,8 +86,11 @@ def find_image(name: str) -> Image:
     else:
         root, described = folder / "rootfs", folder / "config.json"
     root, configuration = root.resolve(), _read(described)
-    if not any(os.path.lexists(root / path) for path in ("bin/bash", "usr/bin/bash")):
+    if not any(os.path.lexists(f"{root}{_follow(root, path)}") for path in ("/bin/bash", "/usr/bin/bash")):
         raise TaskError(f"The image in {root} has no bash. It needs glibc, bash, and GNU tar and coreutils.")
+    # The bridge counts and kills the processes that it finds in the workspace's /proc.
+    if linked := [path for path in ("/proc", "/dev") if _follow(root, path) != path]:
+        raise TaskError(f"In the image in {root}, {linked[0]} is a link. Make it an empty folder.")
     user, _, group = str(configuration.user or "0").partition(":")
     # As in Docker, a number needs no entry.
     account = _entry(root, "passwd", user) or ([user, "x", user, "0", "", "/"] if user.isdecimal() else [])
@@ -96,8 +120,8 @@ def _read(path: Path) -> _Configuration:
 
 def _entry(root: Path, database: str, wanted: str) -> list[str]:
     """By name or number."""
-    path = (root / "etc" / database).resolve()
-    if not (path.is_relative_to(root) and os.access(path, os.R_OK) and path.is_file()):
+    path = Path(f"{root}{_follow(root, f'/etc/{database}')}")
+    if not (os.access(path, os.R_OK) and path.is_file()):
         return []
     entries = (line.split(":") for line in path.read_text(errors="replace").splitlines())
     return next((entry for entry in entries if wanted in (entry[0], *entry[2:3])), [])
