@@ -21,7 +21,8 @@ for list in /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt 
   [ -r "$list" ] && export SSL_CERT_FILE="${{SSL_CERT_FILE:-$list}}"
 done
 unset PYTHONHOME
-export PIXELIDE_RUNTIME="$pack" PYTHONPATH="$pack/bridge" PYTHONNOUSERSITE=1 PYTHONDONTWRITEBYTECODE=1
+export PIXELIDE_RUNTIME="$pack" PYTHONNOUSERSITE=1 PYTHONDONTWRITEBYTECODE=1
+export PYTHONPATH="$pack/bridge${{PYTHONPATH:+:$PYTHONPATH}}"
 exec "$python/bin/python" {arguments}"$@"
 """
 _PACKAGE = Path(__file__).parents[1]
@@ -60,6 +61,15 @@ def _installable(folder: Path) -> Path:
     return wheel
 
 
+def _forget_this_machine(bridge: Path, python: Path) -> None:
+    """pip notes the checkout's path, and writes scripts for the cache's Python. Both name the user."""
+    for note in bridge.glob("*.dist-info/direct_url.json"):
+        note.unlink()
+    for script in bridge.glob("bin/*"):
+        if script.is_file() and os.fsencode(python) in script.read_bytes():
+            script.unlink()
+
+
 def add_bridge(pack: Path, python: Path, extras: Sequence[str]) -> None:
     """`python` is an environment that the pack holds too."""
     # With a date set, bytecode is checked by its source's hash, so it outlives a change of file times.
@@ -78,6 +88,7 @@ def add_bridge(pack: Path, python: Path, extras: Sequence[str]) -> None:
         result = subprocess.run([*command, wanted], env=os.environ | settings, capture_output=True, text=True)
     if result.returncode:
         raise SetupError(f"pip failed: {result.stderr[-600:].strip()} Check the network, then pack again.")
+    _forget_this_machine(pack / "bridge", python)
     (pack / "bin").mkdir()
     for name, arguments in (("python", ""), ("pixelide", "-P -m pixelide ")):
         (pack / "bin" / name).write_text(_LAUNCHER.format(python=python.name, arguments=arguments), "utf-8")
