@@ -14,7 +14,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from pixelide import AsyncEnv
-from pixelide.models.errors import SandboxError, SetupError, TaskError
+from pixelide.models.errors import GraderError, SandboxError, SetupError, TaskError
 from pixelide.models.limits import Limits
 from pixelide.sandbox.backends import find_backend
 from pixelide.sandbox.base import SiteSpec
@@ -111,6 +111,58 @@ async def test_an_agent_that_breaks_its_image_scores_0(plain, damage, tmp_path):
     assert "cannot be graded" in ended.info.grade.explanation
 
 
+# Its programs are in its work root, as with uv. There too are a read-only folder, and another user's.
+PROJECT = """\
+RUN mkdir -p /app/.venv/bin /app/sealed /app/theirs && cd /app && touch .venv/pyvenv.cfg sealed/old \
+ && touch theirs/file && chmod 555 sealed && chown -R nobody theirs
+WORKDIR /app
+ENV PATH=/app/.venv/bin:$PATH
+"""
+
+
+@pytest.mark.heavy
+async def test_an_agent_can_neither_swap_the_checkers_shell_nor_force_a_retry(tmp_path):
+    grade = 'kind = "command"\ncommand = "test -e sealed/new -a ! -e sealed/old"'
+    with foreign_image(PROJECT) as name:
+        task = write_task(tmp_path, grade=grade, extra=f'image = "{name}"')
+        async with AsyncEnv(task, mode="text", backend="docker") as env:
+            await env.reset()
+            seen = await env.step(bash("prlimit --pid 1 --nofile=0:0; ulimit -n 99; ulimit -n"))
+            assert "not permitted\n99" in seen.obs.text
+            await env.step(bash("cp /bin/true .venv/bin/bash"))
+            assert (await env.grade()).score == 0
+            await env.step(bash("chmod u+w sealed; mv sealed/{old,new}"))
+            assert (await env.grade()).score == 1
+
+
+@pytest.mark.heavy
+async def test_work_that_cannot_be_copied_scores_0_unless_the_task_is_at_fault(tmp_path):
+    parts = {"grade": 'kind = "command"\ncommand = "true"'}
+    hide = "cp /bin/tar /bin/whole; printf '#!/bin/sh\\nexec whole --exclude=theirs \"$@\"' >/bin/tar"
+    with foreign_image(PROJECT) as name:
+        parts["extra"] = f'image = "{name}"'
+        async with AsyncEnv(write_task(tmp_path, **parts), mode="text", backend="docker") as env:
+            await env.reset()
+            ended = await env.step([bash(hide), act("finish")])
+            assert (ended.reward, "cannot be graded" in ended.info.grade.explanation) == (0, True)
+        task = write_task(tmp_path, hidden={"theirs/check": ""}, **parts)
+        async with AsyncEnv(task, mode="text", backend="docker") as env:
+            await env.reset()
+            with pytest.raises(GraderError, match="cannot be put in place"):
+                await env.grade()
+
+
+@pytest.mark.heavy
+async def test_an_agent_that_has_its_container_killed_for_memory_scores_0(plain, tmp_path):
+    task = write_task(tmp_path, grade='kind = "command"\ncommand = "true"', extra=f'image = "{plain}"')
+    async with AsyncEnv(task, mode="text", backend="docker", limits={"memory_mb": 100}) as env:
+        await env.reset()
+        aim = "for p in /proc/[0-9]*; do echo 0 >$p/oom_score_adj; done; echo 1000 >/proc/1/oom_score_adj"
+        await env.step(bash(f"{aim}; head -c 200M /dev/zero >/dev/shm/filler"))
+        grade = await env.stop()
+    assert (grade.score, "(memory_mb)" in grade.explanation) == (0, True)
+
+
 async def test_a_filler_in_an_image_is_stopped_though_no_quota_holds_it(app):
     async with site_of(image=app, limits=Limits(disk_mb=20)) as site:
         assert (list(site.unenforced), await site.limit_reached()) == (["disk_mb"], None)
@@ -150,6 +202,8 @@ def web(tmp_path):
 async def test_an_image_that_cannot_be_pulled_is_the_tasks_fault(web):
     with pytest.raises(TaskError, match=r"could not pull the image.*docker load"):
         await find_backend("docker").start(SiteSpec(image=f"127.0.0.1:{web}/absent:1"))
+    with pytest.raises(TaskError, match="invalid reference"):
+        await find_backend("docker").start(SiteSpec(image=f"127.0.0.1:{web}/Capital::1"))
 
 
 async def test_the_network_leads_out_and_never_to_the_host(web, monkeypatch):

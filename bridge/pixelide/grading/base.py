@@ -1,5 +1,6 @@
 """What a grader is given, and how one is found."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
@@ -9,6 +10,7 @@ from typing import Annotated, Protocol, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
+from pixelide.grading.installed import Installed
 from pixelide.models.errors import TaskError, explain, unknown
 from pixelide.models.files import Files, Snapshot, overlay
 from pixelide.models.results import Grade
@@ -41,13 +43,18 @@ class Submission:
     async def fresh_sandbox(self, files: Files, *, over_image: bool = False) -> AsyncIterator[Sandbox]:
         """A new sandbox with the task's toolchain, a clean home, and only `files` in its work root.
 
-        With `over_image`, whatever else the task's image has there stays.
+        What the task's image has `Installed` there stays too, and with `over_image`, all else that it has.
         """
-        place = mirror_files if self.task.spec.image and not over_image else put_files
         site = await self.backend.start(replace(self.task.site(), grading=True))
         try:
-            await place(site.workspace, site.workspace.work_root, files)
-            yield site.workspace
+            sandbox = site.workspace
+            if self.task.spec.image and not over_image:
+                installed = await Installed.find(self.task, self.start, sandbox)
+                files = await asyncio.to_thread(installed.restored, files)
+                await mirror_files(sandbox, sandbox.work_root, files)
+            else:
+                await put_files(sandbox, sandbox.work_root, files)
+            yield sandbox
         finally:
             try:
                 self.limits_reached.extend(filter(None, [await site.limit_reached()]))

@@ -4,9 +4,10 @@ import asyncio
 import socket
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 from typing import Protocol
 
-from pixelide.models.errors import SandboxError
+from pixelide.models.errors import SandboxError, TaskError, quoted
 from pixelide.models.limits import Limits
 
 # The usual one. An image or a task may have another, so ask the sandbox.
@@ -18,10 +19,24 @@ SOCKETS = "/run/pixelide"
 OWN_PYTHON = "/opt/pixelide/devtools/bin/python"
 # How a program ends when its sandbox is killed.
 KILLED = (-9, 128 + 9)
+_TAKEN = ("/proc", "/sys", "/dev", "/etc", "/bin", "/lib", "/usr/bin", "/opt/pixelide", SOCKETS, HOME)
 
 
 class Damaged(SandboxError):
     """The sandbox lives, but a program that we need fails in it. In an image, an agent can cause that."""
+
+
+class Sabotaged(Damaged):
+    """Another program in the sandbox kills ours, or speaks for it. An agent needs no image for that."""
+
+
+def plain_work_root(path: str) -> str:
+    """Raises ValueError for one that would hide, or hold, what a sandbox needs."""
+    pure = PurePosixPath(path)
+    for taken in map(PurePosixPath, _TAKEN):
+        if pure.is_relative_to(taken) or taken.is_relative_to(pure):
+            raise ValueError(f"{quoted(path)} overlaps {taken}, which the sandbox needs.")
+    return str(pure)
 
 
 class Process(Protocol):
@@ -103,7 +118,10 @@ class SiteSpec:
 
     def work_root_in(self, working_directory: str | None) -> str:
         """Given that of the image, if there is one."""
-        return self.work_root or (working_directory or "").rstrip("/") or WORK_ROOT
+        try:
+            return self.work_root or plain_work_root((working_directory or "").rstrip("/") or WORK_ROOT)
+        except ValueError as error:
+            raise TaskError(f"The WORKDIR of {self.image} will not do: {error} Set `work_root`.") from None
 
 
 class Backend(Protocol):

@@ -10,6 +10,8 @@ from pixelide.sandbox.base import Process, Sandbox
 
 # A program can starve itself, so the excuse has a limit.
 _MAX_STRETCH = 20
+# A sandbox's programs may end a moment before it does.
+_DYING = 0.2
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,12 @@ async def run(
         await process.kill()
         await collecting
     return Completed(exit_code if len(stdout) <= max_stdout else None, bytes(stdout), process.stderr)
+
+
+async def require_alive(sandbox: Sandbox) -> None:
+    """After a program was killed: raises SandboxError if its whole sandbox was."""
+    await asyncio.sleep(_DYING)
+    await (await sandbox.spawn(["true"])).kill()
 
 
 async def run_script(

@@ -4,18 +4,19 @@ import asyncio
 import os
 import tarfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from io import BytesIO
 from pathlib import PurePosixPath
 
-from pixelide.models.errors import Error, SandboxError
+from pixelide.models.errors import Error, SandboxError, quoted
 from pixelide.models.files import Entry, Files, Snapshot
-from pixelide.sandbox.base import HOME, KILLED, Damaged, Sandbox
-from pixelide.sandbox.commands import run
+from pixelide.sandbox.base import HOME, KILLED, Damaged, Sabotaged, Sandbox
+from pixelide.sandbox.commands import Completed, require_alive, run
 
 MAX_BYTES = 2**30
 MAX_FILES = 500_000
 _TIMEOUT = 300
+_ATTEMPTS = 3
 # tar reads paths of any length, but cannot write one past PATH_MAX back.
 _MAX_PATH = 4000
 _TAR_TYPES = {"file": tarfile.REGTYPE, "folder": tarfile.DIRTYPE, "link": tarfile.SYMTYPE}
@@ -28,13 +29,28 @@ class TooLarge(Error):
         super().__init__(f"{root} holds more than {MAX_BYTES // 2**30} GiB or {MAX_FILES:,} files.")
 
 
+class Unwritable(SandboxError):
+    """The sandbox works, but will not take these files."""
+
+
+def _require_written(result: Completed, root: str) -> None:
+    if result.exit_code is None or result.exit_code in KILLED:
+        raise SandboxError(f"Could not write files to {root}: {result.stderr or 'tar was stopped'}")
+    if result.exit_code:
+        raise Unwritable(f"Could not write files to {root}, which its user must own: {result.stderr[-600:]}")
+
+
 async def put_files(sandbox: Sandbox, root: str, files: Files) -> None:
     archive = await asyncio.to_thread(_pack, files)
     # The two options are tar's defaults for every user but root, which an image may run as.
     script = 'mkdir -p "$0" && exec tar -x -m --no-same-owner --no-same-permissions -C "$0"'
     result = await run(sandbox, ["sh", "-c", script, root], stdin=archive, timeout=_TIMEOUT)
-    if result.exit_code != 0:
-        raise SandboxError(f"Could not write files to {root}: {result.stderr or 'timed out'}")
+    _require_written(result, root)
+
+
+async def _for_each(sandbox: Sandbox, root: str, command: list[str], names: Iterable[str]) -> Completed:
+    listed = b"".join(os.fsencode(name) + b"\0" for name in names)
+    return await run(sandbox, ["xargs", "-0r", *command, "--"], cwd=root, stdin=listed, timeout=_TIMEOUT)
 
 
 async def mirror_files(sandbox: Sandbox, root: str, files: Files) -> None:
@@ -47,29 +63,35 @@ async def mirror_files(sandbox: Sandbox, root: str, files: Files) -> None:
         for name, entry in found.items()
         if (name in folders if entry.kind == "folder" else entry == files.get(name))
     }
-    if unwanted := b"".join(os.fsencode(name) + b"\0" for name in found if name not in kept):
-        result = await run(
-            sandbox, ["xargs", "-0", "rm", "-rf", "--"], cwd=root, stdin=unwanted, timeout=_TIMEOUT
-        )
-        if result.exit_code != 0:
-            raise SandboxError(f"Could not remove files from {root}: {result.stderr or 'timed out'}")
+    # The agent may have opened a read-only folder. One that cannot be opened matters only if a write fails.
+    holders = {str(PurePosixPath(name).parent) for name in {*found, *files} - kept}
+    there = {".", *(name for name, entry in found.items() if entry.kind == "folder")}
+    await _for_each(sandbox, root, ["chmod", "u+w"], holders & there)
+    _require_written(await _for_each(sandbox, root, ["rm", "-rf"], sorted(found.keys() - kept)), root)
     await put_files(sandbox, root, {name: entry for name, entry in files.items() if name not in kept})
 
 
 async def get_files(sandbox: Sandbox, root: str, names: Sequence[str] = (".",)) -> Files:
     """Files, folders and links. Sockets, pipes, overlong paths and whatever is unreadable are left out."""
     script = 'cd "$0" || set --; exec tar -c --hard-dereference --ignore-failed-read -T /dev/null -- "$@"'
-    result = await run(sandbox, ["sh", "-c", script, root, *names], timeout=_TIMEOUT, max_stdout=MAX_BYTES)
+    for _ in range(_ATTEMPTS):
+        result = await run(
+            sandbox, ["sh", "-c", script, root, *names], timeout=_TIMEOUT, max_stdout=MAX_BYTES
+        )
+        if result.exit_code is None or 0 <= result.exit_code <= 128:  # No signal ended it.
+            break
+        await require_alive(sandbox)
+    else:
+        raise Sabotaged(f"Could not read the files in {root}: a program there keeps killing tar.")
     if len(result.stdout) > MAX_BYTES:
         raise TooLarge(root)
     # Status 1 says only that a file changed while it was read.
     if result.exit_code not in (0, 1) or not result.stdout:
-        kind = SandboxError if result.exit_code in KILLED else Damaged
-        raise kind(f"Could not read the files in {root}: {result.stderr or 'tar was stopped'}")
+        raise Damaged(f"Could not read the files in {root}: {result.stderr or 'tar was stopped'}")
     try:
         return await asyncio.to_thread(_unpack, result.stdout, root)
-    except tarfile.TarError as error:
-        raise Damaged(f"Could not read the files in {root}: tar wrote no archive ({error}).") from None
+    except (tarfile.TarError, ValueError, IndexError, OverflowError, RecursionError) as error:
+        raise Sabotaged(f"Could not read the files in {root}: tar wrote no archive ({error}).") from None
 
 
 async def take_snapshot(sandbox: Sandbox, only: Sequence[str] | None = None) -> Snapshot:
@@ -98,12 +120,16 @@ def _pack(files: Files) -> bytes:
 
 
 def _unpack(data: bytes, root: str) -> Files:
-    files = {}
+    """In an image, the agent may have written the archive. Raises ValueError if no folder could give it."""
+    files, end = {}, 0
     with tarfile.open(fileobj=BytesIO(data), mode="r:") as archive:
         for count, member in enumerate(archive):
             if count > MAX_FILES:
                 raise TooLarge(root)
-            name, mode = member.name.removeprefix("./"), member.mode & 0o777
+            if member.size < 0 or member.offset_data < end:
+                raise ValueError("its files overlap")
+            end = member.offset_data + member.size
+            name, mode = member.name.removeprefix("./").removesuffix("/"), member.mode & 0o777
             if len(os.fsencode(name)) > _MAX_PATH:
                 continue
             if member.isfile():
@@ -112,4 +138,19 @@ def _unpack(data: bytes, root: str) -> Files:
                 files[name] = Entry(os.fsencode(member.linkname), "link")
             elif member.isdir() and name != ".":
                 files[name] = Entry(kind="folder", mode=mode | 0o700)
+    _require_tree(files)
     return files
+
+
+def _require_tree(files: Files) -> None:
+    """A second name for a path, or one that leads through a link, could overwrite a grader's files."""
+    leaves = {name for name, entry in files.items() if entry.kind != "folder"}
+    checked = {""}
+    for name in files:
+        if "\0" in name or not {"", ".", ".."}.isdisjoint(name.split("/")):
+            raise ValueError(f"{quoted(name)} is no plain path")
+        folder = name
+        while (folder := folder.rpartition("/")[0]) not in checked:
+            if folder in leaves:
+                raise ValueError(f"{quoted(name)} is in no folder")
+            checked.add(folder)

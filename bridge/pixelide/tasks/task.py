@@ -29,14 +29,13 @@ from pixelide.models.limits import AskedLimits, limits_from
 from pixelide.models.surroundings import Surroundings
 from pixelide.runtime.pins import environment, pins
 from pixelide.sandbox.backends import find_backend
-from pixelide.sandbox.base import HOME, SOCKETS, WORK_ROOT, SiteSpec
+from pixelide.sandbox.base import WORK_ROOT, SiteSpec, plain_work_root
 from pixelide.tasks.template import Variant
 
 # For a template that is reset with no seed. No split uses these.
 UNSEEN_SEEDS = (2_000_000, 2**31)
 
 _GRADED_AGAINST_THE_SOLUTION = ("behaviour",)
-_TAKEN = ("/proc", "/sys", "/dev", "/etc", "/opt/pixelide", SOCKETS, HOME)
 _JSON_OBJECT = TypeAdapter(dict[str, Any])
 
 
@@ -66,13 +65,12 @@ def _an_image(name: str) -> str:
 
 
 def _a_work_root(path: str) -> str:
-    pure = PurePosixPath(path)
     if not re.fullmatch(r"(/\w[\w.+-]*)+/?", path, re.ASCII) or len(path) > 500:
         raise ValueError(f"{quoted(path)} is no work root. Give a plain, whole path such as '/testbed'.")
-    for taken in map(PurePosixPath, _TAKEN):
-        if pure.is_relative_to(taken) or taken.is_relative_to(pure):
-            raise ValueError(f"{quoted(path)} overlaps {taken}, which the sandbox needs. Give another.")
-    return str(pure)
+    try:
+        return plain_work_root(path)
+    except ValueError as error:
+        raise ValueError(f"{error} Give another.") from None
 
 
 def lower_keys(table: dict[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 
 from pixelide.grading.base import Submission
+from pixelide.grading.installed import Installed
 from pixelide.models.errors import GraderError
 from pixelide.models.files import Entry, Files
 from pixelide.sandbox.base import Sandbox
@@ -114,6 +115,10 @@ async def checkout(submission: Submission, changes: Changes | None) -> AsyncIter
     # An image brings its repository, whose build products must keep their dates.
     files = task.workspace if task.spec.image else submission.start
     async with submission.fresh_sandbox(files, over_image=True) as sandbox:
+        if changes and task.spec.image:
+            installed = await Installed.find(task, submission.start, sandbox)
+            written = {name: entry for name, entry in changes.items() if entry}
+            changes = {name: entry for name, entry in changes.items() if not installed.covers(name, written)}
         clean = Checkout(task, sandbox)
         await (clean.fix() if changes is None else clean.change(changes))
         yield clean

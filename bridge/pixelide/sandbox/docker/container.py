@@ -5,8 +5,9 @@ import json
 import os
 import socket
 import struct
+import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from importlib.resources import files
@@ -18,7 +19,7 @@ from docker.types import LogConfig, Mount
 from pixelide.models.errors import SandboxError
 from pixelide.models.limits import Limits
 from pixelide.sandbox import kernel, variables
-from pixelide.sandbox.base import OWN_PYTHON, SOCKETS, WORK_ROOT
+from pixelide.sandbox.base import OWN_PYTHON, SOCKETS, WORK_ROOT, Sabotaged
 from pixelide.sandbox.docker.engine import asking, engine
 from pixelide.sandbox.docker.folders import SharedFolder, remove_container
 from pixelide.sandbox.docker.process import ContainerProcess
@@ -96,6 +97,15 @@ def _launch(plan: Plan, folder: SharedFolder) -> None:
 def _is_running(name: str) -> bool:
     with asking("list its containers") as api:
         return bool(api.containers(quiet=True, filters={"name": name}))
+
+
+def _ran_out_of_memory(name: str) -> bool:
+    """Of a container that is gone, with its counts. The engine may hear of it a moment after we do."""
+    with suppress(SandboxError), asking("recall a container") as api:
+        wanted = {"container": name, "event": "oom"}
+        with closing(api.events(since=1, until=f"{time.time() + 0.5:.3f}", filters=wanted)) as events:
+            return any(events)
+    return False
 
 
 class Container:
@@ -177,7 +187,15 @@ class Container:
         self, argv: Sequence[str], *, cwd: str = "/", env: Mapping[str, str] | None = None
     ) -> ContainerProcess:
         request = json.dumps([list(argv), cwd, {**self.environment, **(env or {})}]).encode()
-        process = await ContainerProcess.start(partial(self._order_spawn, request), self._init)
+        try:
+            process = await ContainerProcess.start(partial(self._order_spawn, request), self._init)
+        except SandboxError:
+            # An image's root can make process 1 the first to go.
+            if not self._closing and await asyncio.to_thread(_ran_out_of_memory, self.name):
+                raise Sabotaged(
+                    "The workspace ran out of memory (memory_mb), and its files are gone."
+                ) from None
+            raise
         self._processes.append(process)
         return process
 

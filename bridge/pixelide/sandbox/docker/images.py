@@ -37,13 +37,16 @@ def tag(role: Role) -> str:
 
 def inspect(name: str) -> Any:
     """What the engine knows of an image, or None if it does not have it."""
-    from docker.errors import NotFound
+    from docker.errors import APIError, NotFound
 
     with asking(f"look up the image {name}") as api:
         try:
             return api.inspect_image(name)
-        except NotFound:
-            return None
+        except APIError as error:
+            # The pull then says what is wrong with such a name.
+            if isinstance(error, NotFound) or "invalid reference" in str(error.explanation):
+                return None
+            raise
 
 
 def installed(role: Role) -> str:
