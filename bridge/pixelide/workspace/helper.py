@@ -6,10 +6,11 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from pixelide.models.errors import ActionError, SandboxError, quoted
+from pixelide.models.errors import ActionError, quoted
 from pixelide.models.state import FileChange, Name, Report
 from pixelide.runtime import conda, extension
-from pixelide.sandbox.base import KILLED, Damaged, Process, Sandbox
+from pixelide.sandbox.base import KILLED, Damaged, Process, Sabotaged, Sandbox
+from pixelide.sandbox.commands import require_alive
 
 MAX_FILE_BYTES = 64 * 2**20
 _PATIENCE = 30
@@ -41,9 +42,19 @@ class Helper:
         arguments = [f"{extension.HELPERS}/workspace", "--watch" if self._watch else ""]
         self._process = await self.sandbox.spawn(["bash", "-c", script, *arguments])
         self._started = True
-        if not await self._process.stdout.readline():
-            kind = SandboxError if await self._process.wait() in KILLED else Damaged
-            raise kind(f"The file and shell helper did not start: {self._process.stderr[-600:]}")
+        problem = "The file and shell helper did not start"
+        try:
+            async with asyncio.timeout(4 * _PATIENCE):
+                if await self._process.stdout.readline():
+                    return
+                status = await self._process.wait()
+        except (TimeoutError, ValueError):
+            await self._process.kill()
+            raise Damaged(f"{problem}: bash gave no answer.") from None
+        if status in KILLED:
+            await require_alive(self.sandbox)
+            raise Sabotaged(f"{problem}: a program in the workspace killed it.")
+        raise Damaged(f"{problem}: {self._process.stderr[-600:]}")
 
     async def _ask(
         self, method: Literal["read", "write", "bash", "checkpoint"], payload: bytes = b"", **fields: Any
