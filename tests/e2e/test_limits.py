@@ -86,6 +86,24 @@ async def test_code_that_reaches_a_limit_under_the_grader_scores_0_unless_the_so
             await env.grade()
 
 
+async def test_a_limit_reached_between_steps_is_in_the_trace_and_not_in_a_restored_branch(tmp_path):
+    options = {"mode": "text", "limits": SMALL, "trace": tmp_path / "traces"}
+    async with AsyncEnv(write_task(tmp_path / "task"), **options) as env:
+
+        async def fill():
+            await run_script(env.episode.workspace, EXCESSES["disk_mb"], timeout=30, cwd="/workspace")
+
+        await env.reset()
+        point = await env.checkpoint()
+        await fill()
+        await env.restore(point)
+        calm = await env.step(bash("true"))
+        assert not calm.truncated
+        await fill()
+        await env.stop()
+    assert "(disk_mb)" in Trace(calm.info.trace).episode.limit_reached
+
+
 async def test_a_setup_that_reaches_a_limit_is_the_tasks_fault(backend, tmp_path):
     extra = f"limits = {{disk_mb = 20}}\nsetup = '{EXCESSES['disk_mb']}'"
     async with AsyncEnv(write_task(tmp_path, extra=extra), mode="text", backend=backend) as env:

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from pixelide import Pool, UsageError
+from pixelide import AsyncEnv, Pool, UsageError
 from pixelide.env import pool as module
 from pixelide.models.errors import DeskError
 
@@ -122,3 +122,5 @@ def test_a_pool_refuses_a_second_event_loop_and_a_wrong_size(booted):
         pool.close()
     with pytest.raises(UsageError, match="0 to 256"):
         Pool(-1)
+    with pytest.raises(UsageError, match="takes a Pool"):
+        AsyncEnv("humaneval/0", pool=2)

@@ -66,6 +66,8 @@ class AsyncEnv:
         Blueprint.of(self.task, self.options)
         find_backend(self.options.backend)
         self.surroundings = self.task.surroundings
+        if not isinstance(pool, Pool | None):
+            raise UsageError(f"`pool` takes a Pool, as in `pool=pixelide.Pool(2)`, not {pool!r}.")
         self._pool = pool or Pool(0)
         self._episode: Episode | None = None
         self._turn = asyncio.Lock()

@@ -182,6 +182,9 @@ class Episode:
         if self.ending in ("wrecked", "limit") or not self._keeper.could_put(point):
             return False
         try:
+            # A site never forgets a limit, and one may have been reached since the last step.
+            if await self.machine.site.limit_reached():
+                return False
             await self._keeper.put(point)
         except Error:
             return False
@@ -306,6 +309,7 @@ class Episode:
         """End the episode where it stands, and grade it."""
         if self._final_grade:
             return self._final_grade
+        self._limit_reached = self._limit_reached or await self.machine.site.limit_reached()
         self.ending = self.ending or "stopped"
         if self._unrecorded:  # Or the grade would seem to be that of the trace's last step.
             await self._begin_trace()
