@@ -201,6 +201,7 @@ THREADS = "python -c 'import threading as t; [t.Timer(0.2, int).start() for _ in
 
 
 @needs_groups
+@pytest.mark.heavy
 @pytest.mark.parametrize(("limit", "most"), [("processes", 30), ("memory_mb", 100)])
 async def test_a_shortage_in_the_whole_job_is_an_error_and_no_score(limit, most, monkeypatch, tmp_path):
     command = THREADS if limit == "processes" else HOG

@@ -6,10 +6,13 @@ import re
 import shutil
 import subprocess
 from pathlib import Path
+from unittest.mock import AsyncMock
 
 import pytest
 
 from pixelide import AsyncEnv, SetupError, TaskError
+from pixelide.env.machine import Blueprint, Machine
+from pixelide.ide.ide import Ide
 from pixelide.sandbox.unpacked import find_image, images_dir
 from tests.support import bash, write_task
 
@@ -114,6 +117,20 @@ async def test_an_images_links_lead_where_they_would_inside_it(root, tmp_path):
         with pytest.raises(TaskError, match=problem):
             find_image("example/linked")
         (linked / "proc").unlink()
+
+
+async def test_a_warm_ide_opens_no_window_on_an_images_files_before_the_setup(root, monkeypatch, tmp_path):
+    describe(root, WorkingDir="/testbed")
+    ide = AsyncMock()
+    monkeypatch.setattr(Ide, "boot", AsyncMock(return_value=ide))
+    env = AsyncEnv(write_task(tmp_path, extra='image = "example/tiny"'), backend="local")
+    machine = await Machine.boot(Blueprint.of(env.task, env.options), ahead=True)
+    try:
+        assert ide.open_folder.await_count == 0
+        await machine.show([])
+        assert ide.open_folder.await_count == 1
+    finally:
+        await machine.close()
 
 
 def test_a_bundle_is_read_and_a_bad_description_is_named(root):

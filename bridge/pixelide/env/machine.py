@@ -72,8 +72,9 @@ class Machine:
                 async with self.within_limits():
                     self.ide = await Ide.boot(self.site, blueprint.size, blueprint.profile, self._cleanup)
                     await install_extensions(self.site.workspace, blueprint.extensions)
-                    # An extension may read the workspace as it starts.
-                    if ahead and not blueprint.extensions:
+                    # An extension may read the workspace as it starts. An image's has files already,
+                    # and git would go on showing them as they were before the task's setup.
+                    if ahead and not (blueprint.extensions or blueprint.site.image):
                         self._window = WarmWindow(self.ide, self.site.workspace, blueprint.settings)
                         await self._window.open()
         except BaseException:
