@@ -371,6 +371,7 @@ class ClearWindow(Call[bool], frozen=True):
     """Close every editor and terminal without saving. False where the window cannot go back to `epoch`."""
 
     method: Literal["clear_window"] = "clear_window"
+    state: str
     epoch: str
 
 

@@ -49,14 +49,13 @@ class Checkpoints:
 
     def begin(self, journal: Journal, request: Json, payload: bytes) -> tuple[Json, list[bytes]]:
         """The payload names what the bridge has in the work root. All else counts as changed."""
-        journal.look()
         start = {f"work/{name}" for name in os.fsdecode(payload).split("\0") if name}
         if latest := request["not_after"]:
-            for key in start & journal.seen.keys():
-                if journal.seen[key][3] > latest:
-                    with suppress(OSError):
-                        os.utime(self._trees.path(key), ns=(latest, latest), follow_symlinks=False)
-            journal.look()
+            for path in map(self._trees.path, start):
+                with suppress(OSError):
+                    if os.lstat(path).st_mtime_ns > latest:
+                        os.utime(path, ns=(latest, latest), follow_symlinks=False)
+        journal.look()
         journal.changed = {key for key in start ^ journal.seen.keys() if not key.startswith(_OWN_HOME)}
         self._first_times = {key: journal.seen[key][3] for key in start & journal.seen.keys()}
         self._whole = False

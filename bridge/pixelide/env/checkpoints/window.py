@@ -83,7 +83,7 @@ class Window:
             return False
         await self._ide.delivered()
         with suppress(Refusal):
-            return await self._ide.probe(ClearWindow(epoch=desktop.epoch))
+            return await self._ide.probe(ClearWindow(state=desktop.window, epoch=desktop.epoch))
         return False
 
     async def load(self, desktop: Desktop, changes: list[FileChange]) -> bool:

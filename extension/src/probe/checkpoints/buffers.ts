@@ -25,6 +25,8 @@ interface Reference {
 
 export interface Buffers {
   texts: { uri: string; text: string; language: string }[];
+  /** The files that were open. */
+  open: string[];
   /** Some are not text, or are at odds with their files. Only VS Code's own backups bring those back. */
   backedUp: boolean;
 }
@@ -32,6 +34,9 @@ export interface Buffers {
 const copies = () =>
   service<Record<"workingCopies" | "modifiedWorkingCopies", WorkingCopy[]>>("workingCopyService");
 const files = () => service<{ stat(uri: Uri): Promise<{ etag: string }> }>("fileService");
+
+const resolver = () => service<{ createModelReference(uri: Uri): Promise<Reference> }>("textModelService");
+let kept: Reference[] = [];
 
 async function saving(): Promise<void> {
   for (const copy of copies().workingCopies) await copy.saveSequentializer?.running;
@@ -54,7 +59,12 @@ async function backUp(copy: WorkingCopy): Promise<void> {
 
 export async function saveBuffers(): Promise<Buffers> {
   await saving();
-  const saved: Buffers = { texts: [], backedUp: false };
+  const open = copies().workingCopies.filter((copy) => copy.textEditorModel && copy.lastResolvedFileStat);
+  const saved: Buffers = {
+    texts: [],
+    open: open.map(({ resource }) => resource.toString()),
+    backedUp: false,
+  };
   for (const copy of copies().modifiedWorkingCopies) {
     const model = copy.textEditorModel;
     if (model && (await isCurrent(copy))) {
@@ -78,10 +88,18 @@ function ours({ texts, backedUp }: Buffers): WorkingCopy[] {
 }
 
 /** Which also calls off any auto-save that is waiting. Returns how many there were. */
-export async function dropBuffers(next: Buffers = { texts: [], backedUp: false }): Promise<number> {
+export async function dropBuffers(next: Buffers): Promise<number> {
   await saving();
   const modified = ours(next).filter((copy) => copies().modifiedWorkingCopies.includes(copy));
   return (await Promise.all(modified.map((copy) => copy.revert({ soft: true })))).length;
+}
+
+/** Keep the documents that will be needed again, to spare their language servers a new start on each. */
+export async function keepDocuments({ open }: Buffers): Promise<void> {
+  const needed = copies().workingCopies.filter(
+    (copy) => copy.textEditorModel && open.includes(copy.resource.toString()),
+  );
+  kept = await Promise.all(needed.map(({ resource }) => resolver().createModelReference(resource)));
 }
 
 /** A document can outlive its editor, and does not expect its file to get older. */
@@ -97,8 +115,9 @@ async function reread(copy: WorkingCopy): Promise<void> {
 export async function loadBuffers(buffers: Buffers, show: () => Promise<void>): Promise<void> {
   const { texts } = buffers;
   await Promise.all(ours(buffers).map(reread));
-  const resolver = service<{ createModelReference(uri: Uri): Promise<Reference> }>("textModelService");
-  const references = await Promise.all(texts.map(({ uri }) => resolver.createModelReference(parseUri(uri))));
+  const references = await Promise.all(
+    texts.map(({ uri }) => resolver().createModelReference(parseUri(uri))),
+  );
   texts.forEach(({ uri, text, language }, index) => {
     const model = references[index]?.object.textEditorModel;
     if (model?.getLanguageId() !== language) model?.setLanguage(language);
@@ -107,7 +126,7 @@ export async function loadBuffers(buffers: Buffers, show: () => Promise<void>): 
     if (uri.startsWith("untitled:")) model?.setValue(text);
   });
   await show();
-  references.forEach((reference) => reference.dispose());
+  for (const reference of [...references, ...kept.splice(0)]) reference.dispose();
   const undo = service<{ _editStacks: Map<string, unknown>; removeElements(key: string): void }>(
     "undoRedoService",
   );

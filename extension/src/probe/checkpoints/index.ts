@@ -1,6 +1,6 @@
 /** The window's part in checkpoints. The bridge keeps what is saved here as text, and gives it back unread. */
 import type { ClearWindow, EnterEpoch, LoadWindow, SavedWindow, SeedWindow } from "../../protocol";
-import { dropBuffers, loadBuffers, saveBuffers } from "./buffers";
+import { dropBuffers, keepDocuments, loadBuffers, saveBuffers } from "./buffers";
 import * as editors from "./editors";
 import { currentEpoch, enterEpoch, newEpoch, pauseEpochs } from "./epoch";
 import { forgetLocalHistory, loadHistories, savePlaces } from "./histories";
@@ -44,7 +44,7 @@ async function save(): Promise<SavedWindow> {
 }
 
 /** Take away all that could write a file or show what came after the checkpoint. */
-async function clear({ epoch }: ClearWindow): Promise<boolean> {
+async function clear({ epoch, state }: ClearWindow): Promise<boolean> {
   // Closing either would answer it.
   if (epoch !== currentEpoch() || isNamingAFile() || document.querySelector(".monaco-dialog-box"))
     return false;
@@ -52,7 +52,9 @@ async function clear({ epoch }: ClearWindow): Promise<boolean> {
   await service<{ cancel(): Promise<void> }>("quickInputService").cancel();
   service<{ hideContextView(): void }>("contextViewService").hideContextView();
   service<{ hideHover(force: boolean): void }>("hoverService").hideHover(true);
-  await dropBuffers();
+  const { buffers } = JSON.parse(state) as State;
+  await keepDocuments(buffers);
+  await dropBuffers(buffers);
   closeTerminals();
   forgetLocalHistory();
   const { model } = service<{ model: { notifications: { close(): void }[] } }>("notificationService");

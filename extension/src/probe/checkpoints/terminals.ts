@@ -14,7 +14,10 @@ interface Terminal {
   shellLaunchConfig: { type?: string; customPtyImplementation?: unknown; isFeatureTerminal?: boolean };
   capabilities: { get(kind: number): Commands | undefined };
   xterm?: {
-    raw: { buffer: { normal: { baseY: number; cursorY: number } } };
+    raw: {
+      write(text: string, done: () => void): void;
+      buffer: { normal: { baseY: number; cursorY: number } };
+    };
     getRangeAsVT(start: unknown, end: unknown): Promise<string>;
     _serializeAddon: { serialize(options: object): string };
   };
@@ -72,7 +75,7 @@ async function textOf({ xterm }: Terminal, prompt?: number): Promise<string> {
   const end = (prompt ?? baseY + cursorY) - 1;
   if (end < 0) return "";
   const range = { start: 0, end };
-  return `${xterm._serializeAddon.serialize({ range, excludeModes: true, excludeAltBuffer: true })}\x1b[0m\r\n`;
+  return `${xterm._serializeAddon.serialize({ range, excludeModes: true, excludeAltBuffer: true })}\x1b[0m`;
 }
 
 async function saveOne(terminal: Terminal): Promise<Saved> {
@@ -101,16 +104,32 @@ export function closeTerminals(): void {
   for (const terminal of [...terminals().instances]) terminal.dispose(BY_THE_USER);
 }
 
-async function prompted(terminal: Terminal): Promise<void> {
+function promptOf(terminal: Terminal): unknown {
+  return terminal.capabilities.get(COMMAND_DETECTION)?.currentCommand?.commandStartMarker;
+}
+
+async function nextPrompt(terminal: Terminal, last?: unknown): Promise<void> {
   const deadline = performance.now() + PROMPT_PATIENCE_MS;
-  const marker = () => terminal.capabilities.get(COMMAND_DETECTION)?.currentCommand?.commandStartMarker;
-  while (!marker() && performance.now() < deadline) await sleep(5);
+  while ([undefined, last].includes(promptOf(terminal)) && performance.now() < deadline) await sleep(5);
+}
+
+/** Not before the first prompt: Bash draws that again when it learns its width, over the line above. */
+async function refill(terminal: Terminal, { text, typed }: Saved): Promise<void> {
+  if (text || typed) await nextPrompt(terminal);
+  const { xterm } = terminal;
+  if (text && xterm) {
+    const first = promptOf(terminal);
+    await new Promise<void>((done) => xterm.raw.write(`\x1b[H\x1b[J${text}`, done));
+    await terminal.sendText("", true);
+    await nextPrompt(terminal, first);
+  }
+  if (typed) await terminal.sendText(typed, false);
 }
 
 async function openOne({ cwd, text, shell }: Saved, parentTerminal?: Terminal): Promise<Terminal> {
   const config = {
     cwd: (await files().exists(fileUri(cwd))) ? cwd : undefined,
-    initialText: text ? { text, trailingNewLine: false } : undefined,
+    initialText: shell ? undefined : text,
     env: shell ? { PIXELIDE_RESUME: await writeState(shell) } : {},
   };
   return terminals().createTerminal({ config, location: parentTerminal ? { parentTerminal } : IN_THE_PANEL });
@@ -125,7 +144,7 @@ async function writeState(state: string): Promise<string> {
   return path;
 }
 
-/** In place of any that are open. `show` lays out the panel, and a line is typed only once it has its width. */
+/** In place of any that are open. `show` lays out the panel, which must come before their text. */
 export async function openTerminals(
   groups: Terminals,
   show: () => Promise<void>,
@@ -142,7 +161,6 @@ export async function openTerminals(
   if (opened.size) others.forEach((terminal) => terminal.dispose(BY_THE_USER));
   for (const [{ active }, terminal] of opened) if (active) terminals().setActiveInstance(terminal);
   await show();
-  for (const [{ typed }, terminal] of opened)
-    if (typed) await prompted(terminal).then(() => terminal.sendText(typed, false));
+  await Promise.all([...opened].map(async ([saved, terminal]) => saved.shell && refill(terminal, saved)));
   return [...opened].find(([{ focused }]) => focused)?.[1];
 }
