@@ -67,7 +67,7 @@ def test_the_ide_comes_back_as_it_was_however_it_was_wrecked(ide):
 
     vscode.do(typed("FUTURE"), key("ctrl+grave"), typed("cd e; export FRUIT=kiwi; sleep 700 &\necho $FRU"))
     vscode.until(lambda: vscode.editor["terminal"].endswith("$FRU"))
-    later = vscode.env.checkpoint()
+    later, terminal = vscode.env.checkpoint(), vscode.editor["terminal"]
     assert later.dropped == ["sleep 700"]
     settings = "~/.local/share/code-server/User/settings.json"
     vscode.do(bash(f"""echo '{{"editor.fontSize": 30}}' >{settings}; rm -r ./*"""), act("finish"))
@@ -78,7 +78,7 @@ def test_the_ide_comes_back_as_it_was_however_it_was_wrecked(ide):
     with vscode.env.fork(later) as twin:
         vscode.env = twin
         vscode.until(lambda: vscode.editor["terminal"].endswith("$FRU"))
-        assert "sleep 700 &" in vscode.editor["terminal"]
+        assert vscode.editor["terminal"] == terminal
         assert "FUTURE" in twin.dom()
         vscode.do(typed("IT $PWD\n"))
         vscode.until(lambda: "kiwi /workspace/e" in vscode.editor["terminal"])

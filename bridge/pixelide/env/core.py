@@ -159,7 +159,7 @@ class AsyncEnv:
             task = old.task if old else self.task.at(seed or 0)
             require_fit(point, task, self.options)
             async with self._closing_on_failure():
-                if not (old and await old.go_back(point)):
+                if not (old and await old.go_back(point, has_spares=self._pool.size > 0)):
                     await self._resume(task, point)
                 return self.latest
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from functools import partial
 
 from pixelide.env.checkpoints.keeper import Keeper
-from pixelide.env.checkpoints.window import FIRST_EPOCH
+from pixelide.env.checkpoints.window import FIRST_EPOCH, needs_own_window
 from pixelide.env.machine import Machine
 from pixelide.env.recording import Recording
 from pixelide.env.screen import Screen
@@ -123,8 +123,7 @@ class Episode:
 
     async def _load(self, point: Checkpoint | None) -> None:
         await self._keeper.begin(await _furnish(self.workspace, self.task), point)
-        # A checkpoint of a later epoch opens a window of its own.
-        if self._keeper.window and not (point and point.desktop and point.desktop.epoch != FIRST_EPOCH):
+        if self._keeper.window and not (point and needs_own_window(point)):
             await self.machine.show([] if point else self.task.spec.open)
             await self.screen.first_look()
             await self._keeper.window.enter(FIRST_EPOCH)
@@ -177,15 +176,17 @@ class Episode:
             trace, line = None, self._steps
         return await self._keeper.take(self.latest, step=self._steps, trace=trace, trace_step=line)
 
-    async def go_back(self, point: Checkpoint) -> bool:
+    async def go_back(self, point: Checkpoint, *, has_spares: bool) -> bool:
         """Restore in place. False if that cannot be exact, and then this machine is of no more use."""
         if self.ending in ("wrecked", "limit") or not self._keeper.could_put(point):
             return False
+        # A warm machine is quicker than a reload, if it needs no setup and no reload of its own.
+        spare_is_quicker = has_spares and not self.task.spec.setup and not needs_own_window(point)
         try:
             # A site never forgets a limit, and one may have been reached since the last step.
             if await self.machine.site.limit_reached():
                 return False
-            await self._keeper.put(point)
+            await self._keeper.put(point, may_reload=not spare_is_quicker)
         except Error:
             return False
         if self.ending:

@@ -182,6 +182,12 @@ class GitIsStale(Call[None], frozen=True):
     method: Literal["git_is_stale"] = "git_is_stale"
 
 
+class RefreshGit(Call[None], frozen=True):
+    """Start on it now, and not once all other work is done."""
+
+    method: Literal["refresh_git"] = "refresh_git"
+
+
 class UseTool(Call[Text], frozen=True):
     """Perform an `IdeAction`. The answer is for the agent to read."""
 
@@ -202,6 +208,7 @@ HOST_CALLS = (
     SetLiteralTab,
     IsUnsaved,
     GitIsStale,
+    RefreshGit,
     UseTool,
 )
 

@@ -6,7 +6,7 @@ import type { HostMethods, IdeEvent, Protocol, Request } from "../protocol";
 import { askCommand, listCommands, openFiles, raiseCommandFailure, runCommand } from "./commands";
 import { documents, isUnsaved, typingIsLiteral } from "./documents";
 import { watchEvents } from "./events";
-import { findRepositories } from "./git";
+import { findRepositories, refreshGit } from "./git";
 import { startLanguage } from "./language";
 import { startLean } from "./lean";
 import { startRunning } from "./running";
@@ -37,6 +37,7 @@ export function activate(context: vscode.ExtensionContext): void {
     is_unsaved: ({ path }) => isUnsaved(path),
     git_is_stale: () => work.noteFilesChanged(),
     find_repositories: ({ folders }) => findRepositories(folders),
+    refresh_git: () => (void work.follow("git", refreshGit()), null),
     use_tool: ({ action }) => useTool(tools, action),
     ask_command: askCommand,
     typing_is_literal: typingIsLiteral,

@@ -98,7 +98,7 @@ class Keeper:
         # In an image the agent can write outside the folders that are followed.
         return point.origin.time == self._ledger.time and not self._machine.blueprint.site.image
 
-    async def put(self, point: Checkpoint) -> None:
+    async def put(self, point: Checkpoint, *, may_reload: bool = True) -> None:
         ledger, origin = self._ledger, point.origin
         await ledger.read()
         if self._origin is None:
@@ -113,6 +113,8 @@ class Keeper:
             changes = await self._write(point, extensions=False)
             if await window.load(desktop, changes):
                 return
+        if not may_reload:
+            raise CheckpointError("Only a new window can take this checkpoint.")
         await window.leave(desktop)
         await self._write(point, extensions=True)
         await window.reopen(desktop)

@@ -11,12 +11,12 @@ from pixelide.env.screen import Screen
 from pixelide.ide import server
 from pixelide.ide.ide import START_TIMEOUT
 from pixelide.models.actions import Action, Button, CustomAction, IdeAction, language
-from pixelide.models.checkpoints import Desktop
+from pixelide.models.checkpoints import Checkpoint, Desktop
 from pixelide.models.messages import (
     ClearWindow,
     EnterEpoch,
-    GitIsStale,
     LoadWindow,
+    RefreshGit,
     Refusal,
     SaveWindow,
     SeedWindow,
@@ -30,6 +30,11 @@ _CONFIGURATION = re.compile(
     rf"{re.escape(IDE_DATA)}/(extensions/.+|Machine/.+|User/(snippets/.+|profiles/.+|(settings|keybindings|tasks)\.json))"
     r"|work/(\.vscode/.+|([^/]+/)?\.git)"
 )
+
+
+def needs_own_window(point: Checkpoint) -> bool:
+    """Whether a window that has only just opened cannot take it."""
+    return point.desktop is not None and point.desktop.epoch != FIRST_EPOCH
 
 
 def _leaves_state(action: Action) -> bool:
@@ -66,6 +71,7 @@ class Window:
 
     async def _let_go(self, desktop: Desktop) -> None:
         ide = self._ide
+        ide.display.clear_selection()
         ide.keyboard.release_all()
         if ide.pointer.pressed:
             for button in get_args(Button):
@@ -91,11 +97,11 @@ class Window:
         try:
             if changes:
                 await self._ide.probe(ShowChanges(changes=changes))
+            await self._ide.host(RefreshGit())
             moved = any(kind != "updated" for _, kind in changes)
             await self._ide.probe(LoadWindow(state=desktop.window, reloaded=False, moved=moved))
         except Refusal:
             return False
-        await self._ide.host(GitIsStale())
         await self._look(desktop)
         return True
 

@@ -1,7 +1,14 @@
 /** The side bars and the panel, and the explorer's tree. */
 import { parseUri, service, type Uri } from "./services";
 
+interface Size {
+  width: number;
+  height: number;
+}
+
 interface LayoutService {
+  getSize(part: string): Size;
+  setSize(part: string, size: Size): void;
   isVisible(part: string): boolean;
   hasFocus(part: string): boolean;
   focusPart(part: string): void;
@@ -36,7 +43,7 @@ interface ExplorerService {
 }
 
 export interface Layout {
-  parts: { visible: boolean; focused: boolean; container: string }[];
+  parts: { visible: boolean; focused: boolean; container: string; size: Size }[];
   tree?: ReturnType<Tree["getViewState"]> & { scrollTop: number };
 }
 
@@ -50,6 +57,7 @@ const explorer = () => service<ExplorerService>("explorerService");
 function saveParts(): Layout["parts"] {
   return PARTS.map((part, location) => ({
     visible: layout().isVisible(part),
+    size: layout().getSize(part),
     focused: layout().hasFocus(part),
     container: containers().getPartByLocation(location).lastActiveCompositeId,
   }));
@@ -66,10 +74,13 @@ export function isNamingAFile(): boolean {
 }
 
 export async function loadParts({ parts }: Layout): Promise<void> {
-  for (const [location, { visible, container }] of parts.entries()) {
+  for (const [location, { visible, container, size }] of parts.entries()) {
     const part = PARTS[location] ?? "";
     if (visible) await containers().openPaneComposite(container, location, false);
     else if (layout().isVisible(part)) layout().setPartHidden(true, part);
+    // A new window can come out a pixel off.
+    if (visible && JSON.stringify(layout().getSize(part)) !== JSON.stringify(size))
+      layout().setSize(part, size);
     containers().getPartByLocation(location).lastActiveCompositeId = container;
   }
 }

@@ -104,24 +104,30 @@ export function closeTerminals(): void {
   for (const terminal of [...terminals().instances]) terminal.dispose(BY_THE_USER);
 }
 
-function promptOf(terminal: Terminal): unknown {
-  return terminal.capabilities.get(COMMAND_DETECTION)?.currentCommand?.commandStartMarker;
+function commandOf(terminal: Terminal): Commands["currentCommand"] {
+  return terminal.capabilities.get(COMMAND_DETECTION)?.currentCommand;
 }
 
-async function nextPrompt(terminal: Terminal, last?: unknown): Promise<void> {
+async function nextPrompt(terminal: Terminal, last?: Commands["currentCommand"]): Promise<void> {
   const deadline = performance.now() + PROMPT_PATIENCE_MS;
-  while ([undefined, last].includes(promptOf(terminal)) && performance.now() < deadline) await sleep(5);
+  const isThere = () => commandOf(terminal) !== last && commandOf(terminal)?.commandStartMarker;
+  while (!isThere() && performance.now() < deadline) await sleep(5);
 }
 
-/** Not before the first prompt: Bash draws that again when it learns its width, over the line above. */
+async function pressEnter(terminal: Terminal): Promise<void> {
+  const last = commandOf(terminal);
+  await terminal.sendText("", true);
+  await nextPrompt(terminal, last);
+}
+
 async function refill(terminal: Terminal, { text, typed }: Saved): Promise<void> {
   if (text || typed) await nextPrompt(terminal);
   const { xterm } = terminal;
   if (text && xterm) {
-    const first = promptOf(terminal);
+    // Bash draws its first prompt again when it learns its width, and may erase the line above.
+    await pressEnter(terminal);
     await new Promise<void>((done) => xterm.raw.write(`\x1b[H\x1b[J${text}`, done));
-    await terminal.sendText("", true);
-    await nextPrompt(terminal, first);
+    await pressEnter(terminal);
   }
   if (typed) await terminal.sendText(typed, false);
 }
