@@ -17,8 +17,13 @@ from pixelide.sandbox.guard import OURS, with_headroom
 
 _INTERVAL = 0.1
 _DISK_HEADROOM = 64 * 2**20
-_VERSION_2 = ("memory.events", "pids.events")
-_VERSION_1 = ("memory/memory.oom_control", "memory/memory.max_usage_in_bytes", "pids/pids.events")
+_VERSION_2 = ("memory.events", "pids.events", "pids.peak")
+_VERSION_1 = (
+    "memory/memory.oom_control",
+    "memory/memory.max_usage_in_bytes",
+    "pids/pids.events",
+    "pids/pids.peak",
+)
 
 
 class Gauges:
@@ -27,6 +32,8 @@ class Gauges:
         self._limits = plan.limits
         self._sentence: str | None = None
         self._refused = 0
+        # What the kernel refused a program while the workspace was within its limit.
+        self._host_lacked: Exhaustible | None = None
         self._disk_allowed = plan.limits.disk_mb * 2**20
         self._checking = asyncio.Lock()
         self._files: dict[str, int] = {}
@@ -63,21 +70,40 @@ class Gauges:
     def _refusals(self) -> int:
         return self._count("pids.events", "max") + self._count("pids/pids.events", "max")
 
+    def _had_most_processes(self) -> bool:
+        """A refusal is counted here even if it was a parent group's. Old kernels keep no peak to tell by."""
+        peak = self._count("pids.peak") or self._count("pids/pids.peak")
+        return not peak or peak >= 0.9 * self._limits.processes
+
     async def _excess(self) -> Exhaustible | None:
         """One that has not been dealt with."""
         if (refused := self._refusals()) > self._refused:
             self._refused = refused
-            return "processes"
+            if self._had_most_processes():
+                return "processes"
+            self._host_lacked = "processes"
+        # Read first, so that a kill between the two reads is not taken for the machine's.
+        killed = self._count("memory.events", "oom_kill") or self._count(_VERSION_1[0], "oom_kill")
         if not self._sentence and self._ran_out_of_memory():
             return "memory_mb"
+        if killed:
+            self._host_lacked = "memory_mb"
         return "disk_mb" if await self._disk.holds(self._disk_allowed) else None
 
     async def limit_reached(self) -> str | None:
+        await self._check()
+        if self._host_lacked and not self._sentence:
+            raise SandboxError(
+                f"Docker's machine ran out before the workspace reached its own limit ({self._host_lacked}). "
+                "Run fewer episodes at once, or lower that limit."
+            )
+        return self._sentence
+
+    async def _check(self) -> None:
         async with self._checking:
             if not self._patrolling.done() and (excess := await self._excess()):
                 await self._relieve(excess)
                 self._sentence = self._sentence or reached(excess, self._limits)
-        return self._sentence
 
     async def _relieve(self, excess: Exhaustible) -> None:
         """The IDE and a snapshot under way are spared, but only once, since anything can take their names."""
@@ -97,7 +123,7 @@ class Gauges:
     async def _patrol(self) -> None:
         while True:
             await asyncio.sleep(_INTERVAL)
-            await self.limit_reached()
+            await self._check()
 
     async def close(self) -> None:
         self._patrolling.cancel()
