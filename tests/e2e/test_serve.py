@@ -22,6 +22,7 @@ import pixelide
 from pixelide import BusyError, ChannelError, GraderError, TaskError, Trace, UsageError
 from pixelide.env.episode import Episode
 from pixelide.experiments.store import RunFolder
+from pixelide.models.errors import SandboxError
 from pixelide.serve import calls
 from pixelide.serve.link import Address
 from pixelide.serve.parcel import Shelf
@@ -323,3 +324,42 @@ def test_an_env_that_is_left_open_is_closed_quietly_at_exit(url, task):
     script = "import pixelide, sys; env = pixelide.connect(*sys.argv[1:], mode='text'); env.reset()"
     result = subprocess.run([sys.executable, "-c", script, url, task], capture_output=True, timeout=50)
     assert (result.returncode, result.stderr) == (0, b"")
+
+
+def test_values_that_json_lacks_act_as_they_do_on_this_machine(url, task):
+    turns = [
+        act("write", path=Path("p"), text="x"),
+        [bash(b"echo one"), act("write", path="q", text={1}), bash("touch never")],
+        b"ls",
+        bash("ls"),
+    ]
+
+    def play(env):
+        with env:
+            env.reset()
+            with pytest.raises(UsageError, match="annotations"):
+                env.step(bash("touch noted"), annotations="why")
+            return [env.step(turn) for turn in turns]
+
+    remote = play(pixelide.connect(url, task, mode="text"))
+    assert remote == play(pixelide.Env(task, mode="text"))
+    assert remote[-1][0]["text"] == "a.txt\n"
+
+
+def test_an_episode_lost_on_the_server_has_no_latest(url, task, monkeypatch):
+    async def fail(*_):
+        raise SandboxError("Gone.")
+
+    with pixelide.connect(url, task, mode="text") as env:
+        env.reset()
+        monkeypatch.setattr(Episode, "step", fail)
+        with pytest.raises(SandboxError):
+            env.step(bash(":"))
+        with pytest.raises(UsageError, match="No episode"):
+            _ = env.latest
+
+
+def test_the_spec_that_trainers_log_shows_no_token_and_still_connects(url, task):
+    with pixelide.connect(url, task, token=TOKEN, mode="text") as env, env.spec.make() as again:
+        assert TOKEN not in repr(env.spec) + repr(again.spec)
+        assert url.partition("/?")[0] in repr(env.spec)

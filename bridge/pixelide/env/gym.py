@@ -18,7 +18,7 @@ from pixelide.models.actions import Turn
 from pixelide.models.agents import AgentSettings, Brief
 from pixelide.models.briefing import ToolSchema, describe, tool_schemas
 from pixelide.models.checkpoints import Checkpoint
-from pixelide.models.errors import UsageError
+from pixelide.models.errors import UsageError, quoted
 from pixelide.models.options import Options, Size
 from pixelide.models.results import Grade, Observation, Outcome, Pixels
 from pixelide.models.state import Command
@@ -138,6 +138,8 @@ class Env(gymnasium.Env[Values, Turn]):
     def step(
         self, action: Turn, *, annotations: Values | None = None
     ) -> tuple[Values, float, bool, bool, Values]:
+        if not isinstance(annotations, Mapping | None):
+            raise UsageError(f'`annotations` takes a dict, as in {{"why": ...}}, not {quoted(annotations)}.')
         outcome = self._run(self.core.step(action, annotations=annotations))
         obs, info = self._unpack(outcome)
         return obs, float(outcome.reward), outcome.terminated, outcome.truncated, info

@@ -136,3 +136,5 @@ class Reply(BaseModel, frozen=True):
     result: Any = None
     fault: Fault | None = None
     traces: list[Shipment] = []
+    running: bool = True
+    """False once there is no episode, as after most faults."""

@@ -26,8 +26,15 @@ class ConnectedEnv(Env):
 
 
 def connect(
-    url: str, task: TaskName, *, token: str | None = None, render_mode: str | None = None, **options: Any
+    url: str | Address,
+    task: TaskName,
+    *,
+    token: str | None = None,
+    render_mode: str | None = None,
+    **options: Any,
 ) -> Env:
     """An `Env` that runs in `pixelide serve`. It takes the same options, and `trace` is a folder here."""
-    arguments = {"url": url, "task": task, "token": token, "render_mode": render_mode, **options}
-    return ConnectedEnv(RemoteEnv(Address(url, token).dial, task, **options), arguments)
+    # Trainers log an environment's spec, and an Address does not show its token.
+    address = url if isinstance(url, Address) else Address(url, token)
+    arguments = {"url": address, "task": task, "render_mode": render_mode, **options}
+    return ConnectedEnv(RemoteEnv(address.dial, task, **options), arguments)

@@ -63,9 +63,9 @@ class Host:
             raise ChannelError(f"The call is malformed. {explain(error)}") from None
 
     def _write(self, result: object, fault: Fault | None) -> bytes:
-        traces = self._outbox.collect()
+        traces, running = self._outbox.collect(), bool(self._env and self._env.running)
         try:
-            return self._wire.encode(Reply(result=result, fault=fault, traces=traces))
+            return self._wire.encode(Reply(result=result, fault=fault, traces=traces, running=running))
         except UsageError as error:
             if traces:  # The client's trace would have a hole, so the connection must not go on.
                 raise

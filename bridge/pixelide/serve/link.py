@@ -50,7 +50,7 @@ class Address:
         if not (self._token and self._token.isascii() and self._token.isprintable()):
             raise UsageError(f"{self} needs its token. Add ?token=TOKEN to the URL, or set {TOKEN_VARIABLE}.")
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return self._url
 
     async def dial(self) -> Link:

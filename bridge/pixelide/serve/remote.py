@@ -13,10 +13,10 @@ from typing import Any, Self
 import numpy as np
 from pydantic import BaseModel, JsonValue, ValidationError
 
-from pixelide.dialects import mistake
+from pixelide.dialects import mistake, parse
 from pixelide.models.actions import Turn
 from pixelide.models.checkpoints import Checkpoint, require_checkpoint
-from pixelide.models.errors import ChannelError, UsageError, explain
+from pixelide.models.errors import ActionError, ChannelError, UsageError, explain
 from pixelide.models.messages import Call, Response, Result
 from pixelide.models.options import Options
 from pixelide.models.results import Grade, Outcome
@@ -35,20 +35,41 @@ from pixelide.traces.format import Json
 Dial = Callable[[], Awaitable[Link]]
 
 _NO_EPISODE = "No episode is running. Call reset() first."
+_NOT_JSON = (ValueError, TypeError, RecursionError)
 
 
-def _as_json(value: object, instead: object) -> str:
-    def plain(other: object) -> object:
-        if isinstance(other, BaseModel):
-            return other.model_dump()
-        if isinstance(other, Mapping):
-            return dict(other)
-        return other.item() if isinstance(other, np.generic) else repr(other)
+def _plain(value: object) -> object:
+    if isinstance(value, BaseModel):
+        return value.model_dump()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, np.generic):
+        return value.item()
+    raise TypeError
 
+
+def _note(value: object) -> object:
+    def described(other: object) -> object:
+        with suppress(TypeError):
+            return _plain(other)
+        return repr(other)
+
+    with suppress(*_NOT_JSON):
+        return json.loads(json.dumps(value, default=described))
+    return repr(type(value))
+
+
+def _action(item: object) -> object:
+    """One that JSON cannot hold is read here, since a value's text in its place would be another action."""
+    with suppress(*_NOT_JSON):
+        return json.loads(json.dumps(item, default=_plain))
     try:
-        return json.dumps(value, default=plain)
-    except (ValueError, TypeError, RecursionError):
-        return json.dumps(instead)
+        (action,) = parse(item)
+        return action.model_dump(mode="json")
+    except ActionError as error:
+        return mistake(str(error))
+    except _NOT_JSON:
+        return mistake(f"An action is a dict or text that JSON can hold, and this {type(item)} is not.")
 
 
 async def _off_the_loop(work: Callable[..., Result], *arguments: object) -> Result:
@@ -135,6 +156,8 @@ class RemoteEnv:
             self._link = None
             await link.close(cleanly=False)
             raise
+        if not reply.running:
+            self._latest = None
         if reply.fault:
             raise reply.fault.error
         return Response(id=0, result=reply.result).answering(call)
@@ -176,16 +199,9 @@ class RemoteEnv:
         return await self._begin(calls.Reset(seed=seed, labels=labels or {}))
 
     async def step(self, action: Turn, *, annotations: Json | None = None) -> Outcome:
-        unsendable = mistake(
-            f"An action is a dict or text that JSON can hold, and this {type(action)} is not."
-        )
-        notes = {
-            str(name): json.loads(_as_json(note, repr(type(note))))
-            for name, note in (annotations or {}).items()
-        }
-        return await self._play(
-            calls.Step(action=_as_json(action, unsendable), annotations=json.dumps(notes))
-        )
+        turn = list(map(_action, action)) if isinstance(action, list | tuple) else _action(action)
+        notes = {str(name): _note(note) for name, note in (annotations or {}).items()}
+        return await self._play(calls.Step(action=json.dumps(turn), annotations=json.dumps(notes)))
 
     async def grade(self) -> Grade:
         return await self._call(calls.GradeNow())
