@@ -99,9 +99,9 @@ def palette(title):
 class Driver:
     """An Env that has been reset, with its latest observation and a way to look behind it."""
 
-    def __init__(self, env):
+    def __init__(self, env, *, reset=True):
         self.env = env
-        self.obs, self.info = env.reset(seed=0)
+        self.obs, self.info = env.reset(seed=0) if reset else env.latest
 
     def attempt(self, *actions):
         self.obs, self.reward, self.terminated, self.truncated, self.info = self.env.step(list(actions))

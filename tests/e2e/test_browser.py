@@ -23,8 +23,8 @@ def green_pixels(vscode):
     return (vscode.obs["screenshot"] == (0, 255, 0)).all(axis=2).sum()
 
 
-def test_c32_ctrl_w_and_ctrl_n_reach_vs_code(ide):
-    vscode = ide({"a.txt": "", "b.txt": ""}, open=["a.txt", "b.txt"])
+def test_c32_ctrl_w_and_ctrl_n_reach_vs_code(shared_ide):
+    vscode = shared_ide({"a.txt": "", "b.txt": ""}, open=["a.txt", "b.txt"])
     assert vscode.do(key("ctrl+w"))["tabs"] == ["b.txt"]
     assert vscode.do(key("ctrl+n"))["tabs"] == ["b.txt", "Untitled-1"]
     assert len(pages(vscode)) == 1
@@ -60,8 +60,8 @@ def test_escape_still_reaches_vs_code_after_it_asked_for_full_screen(ide):
     assert vscode.do(key("Escape"))["focus"]["area"] == "editor"
 
 
-def test_c33_the_clipboard_works_both_ways_without_a_prompt(ide):
-    vscode = ide({"a.txt": "kiwi_58"})
+def test_c33_the_clipboard_works_both_ways_without_a_prompt(shared_ide):
+    vscode = shared_ide({"a.txt": "kiwi_58"})
     vscode.do(key("ctrl+a"), key("ctrl+c"), key("ctrl+grave"))
     assert vscode.do(key("ctrl+shift+v"))["terminal"].endswith("$ kiwi_58")
 
@@ -82,8 +82,8 @@ def test_c34_the_markdown_preview_shows_a_local_picture_in_the_same_step(ide):
     assert vscode.info["settled"]
 
 
-def test_the_extension_reconnects_after_reload_window_and_open_folder(ide):
-    vscode = ide({"a.txt": "", "inner/b.txt": "inside"})
+def test_the_extension_reconnects_after_reload_window_and_open_folder(shared_ide):
+    vscode = shared_ide({"a.txt": "", "inner/b.txt": "inside"})
     vscode.do(typed("before "))
     loads = vscode.episode.ide.page_loads
     assert vscode.do(*palette("Developer: Reload Window"))["text"] == "before "
@@ -97,7 +97,7 @@ def test_the_extension_reconnects_after_reload_window_and_open_folder(ide):
     assert not vscode.info["recovered"]
 
 
-def test_a_terminal_is_back_in_the_step_that_reloads_the_window(ide):
-    vscode = ide(settle_timeout=10)
+def test_a_terminal_is_back_in_the_step_that_reloads_the_window(shared_ide):
+    vscode = shared_ide(settle_timeout=10)
     vscode.do(key("ctrl+grave"), typed("echo $((6*7))\n"))
     assert "\n42\n" in vscode.do(*palette("Developer: Reload Window"))["terminal"]

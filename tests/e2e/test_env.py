@@ -9,7 +9,7 @@ from gymnasium.utils.env_checker import check_env
 import pixelide
 from pixelide.models.actions import Finish, TypeText
 from pixelide.sandbox.transfer import get_files
-from tests.support import FIXED, HIDDEN_TEST, key, typed, write_double_task, write_task
+from tests.support import BROKEN, FIXED, HIDDEN_TEST, act, key, typed, write_double_task, write_task
 
 FIX = [key("ctrl+a"), typed(FIXED)]
 
@@ -116,16 +116,17 @@ def test_a_tasks_setup_and_settings_apply_and_the_envs_settings_win(ide, tmp_pat
     assert vscode.do(key("ctrl+End"), typed("\t"))["text"] == "made\n   "
     assert vscode.evaluate("document.querySelector('.view-lines').style.fontSize") == "10px"
     with pytest.raises(pixelide.TaskError, match="no_such_tool"):
-        ide(write_task(tmp_path / "broken", extra='setup = "no_such_tool; true"'))
+        ide(write_task(tmp_path / "broken", extra='setup = "no_such_tool; true"'), mode="text")
 
 
 def test_files_that_setup_made_belong_to_the_task_when_grading(ide, tmp_path):
     hidden = {"test_main.py": "import helper\n" + HIDDEN_TEST}
-    vscode = ide(write_double_task(tmp_path / "task", hidden=hidden, extra='setup = "touch helper.py"'))
-    vscode.do(typed("def ("))
-    assert vscode.env.grade().score == 0
-    vscode.do(*FIX)
-    assert vscode.env.grade().score == 1
+    task = write_double_task(tmp_path / "task", hidden=hidden, extra='setup = "touch helper.py"')
+    text = ide(task, mode="text")
+    text.do(act("write", path="main.py", text=f"def ({BROKEN}"))
+    assert text.env.grade().score == 0
+    text.do(act("write", path="main.py", text=FIXED))
+    assert text.env.grade().score == 1
 
 
 async def test_c27_four_environments_started_at_once_share_nothing(tmp_path):

@@ -4,8 +4,8 @@ import pixelide
 from tests.support import key, typed
 
 
-def test_editor_state_describes_tabs_cursor_selection_focus_and_problems(ide):
-    vscode = ide({"src/a.txt": "one\n🙂two\n", "bad.json": '{"a": }'}, open=["src/a.txt", "bad.json"])
+def test_editor_state_describes_tabs_cursor_selection_focus_and_problems(shared_ide):
+    vscode = shared_ide({"src/a.txt": "one\n🙂two\n", "bad.json": '{"a": }'}, open=["src/a.txt", "bad.json"])
     editor = vscode.do(key("Down"), key("shift+End"))
     assert (editor["path"], editor["tabs"]) == ("src/a.txt", ["src/a.txt", "bad.json"])
     assert (editor["cursor"], editor["selection"], editor["dirty"]) == ([2, 5], "🙂two", False)
@@ -19,8 +19,8 @@ def test_editor_state_describes_tabs_cursor_selection_focus_and_problems(ide):
     assert (problem["path"], problem["line"], problem["severity"]) == ("bad.json", 1, "error")
 
 
-def test_events_report_an_edit_and_its_save(ide):
-    vscode = ide()
+def test_events_report_an_edit_and_its_save(shared_ide):
+    vscode = shared_ide()
     vscode.do(typed("abc"))
     assert vscode.info["events"] == [
         {"name": "edit", "subject": "a.txt"},
@@ -28,8 +28,8 @@ def test_events_report_an_edit_and_its_save(ide):
     ]
 
 
-def test_the_palette_can_be_listed_and_run(ide):
-    vscode = ide({"a.txt": "b\na\n"})
+def test_the_palette_can_be_listed_and_run(shared_ide):
+    vscode = shared_ide({"a.txt": "b\na\n"})
     commands = {command.title: command for command in vscode.env.commands()}
     assert commands["View: Toggle Primary Side Bar Visibility"].keybinding == "Ctrl+B"
     vscode.env.run_command(commands["Sort Lines Ascending"].id)
@@ -40,8 +40,8 @@ def test_the_palette_can_be_listed_and_run(ide):
         vscode.env.run_command("no_such_command")
 
 
-def test_the_extension_is_built_in_and_read_only(ide):
-    vscode = ide()
+def test_the_extension_is_built_in_and_read_only(shared_ide):
+    vscode = shared_ide()
     with pytest.raises(pixelide.Error, match=r"(?i)built-in"):
         vscode.env.run_command("workbench.extensions.uninstallExtension", "pixelide.pixelide")
     removal = vscode.shell("rm /opt/pixelide/ide/share/code-server/lib/vscode/extensions/pixelide/host.js")
@@ -69,8 +69,8 @@ for (const messages of [["junk"], [otherVersion], [hello, "{}"], [hello, "x".rep
 """
 
 
-def test_malformed_and_oversized_messages_close_their_connection_alone(ide):
-    vscode = ide({"a.txt": "", "impostor.js": IMPOSTOR})
+def test_malformed_and_oversized_messages_close_their_connection_alone(shared_ide):
+    vscode = shared_ide({"a.txt": "", "impostor.js": IMPOSTOR})
     assert vscode.shell("/opt/pixelide/ide/bin/node impostor.js").stderr.split() == ["closed"] * 4
     assert vscode.do(typed("fine"))["text"] == "fine"
     assert not vscode.info["recovered"]

@@ -148,8 +148,8 @@ def test_text_mode_from_the_command_line(tmp_path):
         assert "score: 0" in cli("stop", "--name=text").stdout
 
 
-def test_the_screen_shows_a_change_in_the_same_step(ide):
-    driver = ide({"a.txt": "one\n", "b.txt": "b\n"}, mode="file-bash", marks=True)
+def test_the_screen_shows_a_change_in_the_same_step(shared_ide):
+    driver = shared_ide({"a.txt": "one\n", "b.txt": "b\n"}, mode="file-bash", marks=True)
     for action, text in [
         (act("replace", path="a.txt", old="one", new="two"), "two\n"),
         (act("insert", path="a.txt", line=0, text="top"), "top\ntwo\n"),

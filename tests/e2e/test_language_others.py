@@ -11,8 +11,8 @@ TYPESCRIPT = {
 }
 
 
-def test_typescript_is_renamed_alike_by_the_action_and_by_f2(ide):
-    agent = ide(TYPESCRIPT, open=[], **AGENT)
+def test_typescript_is_renamed_alike_by_the_action_and_by_f2(shared_ide):
+    agent = shared_ide(TYPESCRIPT, open=[], cold=True, **AGENT)
     assert ask(agent, "rename", path="price.ts", symbol="total", new_name="cost") == (
         "Renamed total to cost. Changed and saved 2 files:\nprice.ts\nuse.ts\n"
         "The word total remains in use.ts."
@@ -21,7 +21,7 @@ def test_typescript_is_renamed_alike_by_the_action_and_by_f2(ide):
     assert renamed["use.ts"] == (
         'import { cost } from "./price";\n\nexport const order = { total: cost(1, 2) }; // total\n'
     )
-    person = ide(TYPESCRIPT, **PERSON)
+    person = shared_ide(TYPESCRIPT, cold=True, **PERSON)
     person.do(key("ctrl+g"), typed("1:18\n"), key("F2"))
     person.do(typed("cost\n"))
     assert uses(person) == uses(agent) == ["rename"]
@@ -30,8 +30,10 @@ def test_typescript_is_renamed_alike_by_the_action_and_by_f2(ide):
     assert [problem["message"] for problem in problems] == ["Cannot find name 'missing'."]
 
 
-def test_typescript_actions_need_no_project_file_and_see_what_a_shell_wrote(ide):
-    vscode = ide({name: TYPESCRIPT[name] for name in ("price.ts", "use.ts")}, open=[], **AGENT)
+def test_typescript_actions_need_no_project_file_and_see_what_a_shell_wrote(shared_ide):
+    vscode = shared_ide(
+        {name: TYPESCRIPT[name] for name in ("price.ts", "use.ts")}, open=[], cold=True, **AGENT
+    )
     assert ask(vscode, "outline", path="price.ts") == "function total 1-3"
     assert "use.ts:3:31: export const" in ask(vscode, "references", path="price.ts", symbol="total")
     assert "Give its column" in refusal(vscode, "hover", path="use.ts", symbol="total", line=3)
@@ -62,14 +64,14 @@ def test_typescript_actions_need_no_project_file_and_see_what_a_shell_wrote(ide)
     assert b"gr\xfcn\ntotal" in vscode.saved("latin.ts")
 
 
-def test_tree_search_and_open_need_no_server_and_the_others_say_that_they_do(ide):
+def test_tree_search_and_open_need_no_server_and_the_others_say_that_they_do(shared_ide):
     files = {
         "notes.txt": "one\nTwo (2)\n",
         "src/deep/a.txt": "two\n" * 150,
         "src/b.md": "# two\n",
         "data.json": '{"a": }',
     }
-    vscode = ide({**files, ".gitignore": "*.log\n", "x.log": "two\n"}, **AGENT)
+    vscode = shared_ide({**files, ".gitignore": "*.log\n", "x.log": "two\n"}, cold=True, **AGENT)
     assert ask(vscode, "tree", path="src") == "deep/\n  a.txt\nb.md"
     assert ask(vscode, "tree", depth=1) == "src/ …\n.gitignore\ndata.json\nnotes.txt\nx.log"
     assert "no folder" in refusal(vscode, "tree", path="notes.txt")

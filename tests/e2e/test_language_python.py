@@ -18,8 +18,8 @@ MAIN = 'from shop import Cart, total\n\nprint("🙂 total", total([3]), Cart().t
 FILES = {"shop.py": SHOP, "main.py": MAIN}
 
 
-def test_actions_navigate_python_and_show_it(ide):
-    vscode = ide(FILES, open=[], **AGENT)
+def test_actions_navigate_python_and_show_it(shared_ide):
+    vscode = shared_ide(FILES, open=[], cold=True, **AGENT)
     assert ask(vscode, "outline", path="shop.py") == "function total 1-4\nclass Cart 7-9\n  method total 8-9"
     assert "Cart" in on_screen(vscode, ".outline-tree")
 
@@ -63,8 +63,8 @@ def test_actions_navigate_python_and_show_it(ide):
     assert on_disk(vscode)["shop.py"] == SHOP
 
 
-def test_rename_extract_and_move_end_alike_by_action_and_by_hand(ide):
-    agent, person = ide(FILES, open=[], **AGENT), ide(FILES, marks=True, **PERSON)
+def test_rename_extract_and_move_end_alike_by_action_and_by_hand(ide, shared_ide):
+    agent, person = shared_ide(FILES, open=[], cold=True, **AGENT), ide(FILES, marks=True, **PERSON)
 
     changes = ask(agent, "rename", path="shop.py", symbol="total", line=1, new_name="gross")
     assert changes.startswith("Renamed total to gross. Changed and saved 2 files:\nmain.py\nshop.py\n")

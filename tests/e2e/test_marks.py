@@ -45,8 +45,8 @@ def screens(vscode):
     yield "keyboard shortcuts"
 
 
-def test_marks_lie_on_what_they_name_and_cover_the_accessibility_tree(ide):
-    vscode = ide(FILES, marks=True)
+def test_marks_lie_on_what_they_name_and_cover_the_accessibility_tree(shared_ide):
+    vscode = shared_ide(FILES, marks=True)
     problems = {}
     for screen in screens(vscode):
         result = audit(vscode)
@@ -56,8 +56,8 @@ def test_marks_lie_on_what_they_name_and_cover_the_accessibility_tree(ide):
     assert problems == {}
 
 
-def test_covered_and_off_screen_controls_are_left_out(ide):
-    vscode = ide(FILES, marks=True)
+def test_covered_and_off_screen_controls_are_left_out(shared_ide):
+    vscode = shared_ide(FILES, marks=True)
     assert [mark["id"] for mark in vscode.obs["marks"]] == list(range(1, len(vscode.obs["marks"]) + 1))
     assert vscode.marks("treeitem", "module_00.py")
     assert not vscode.marks("treeitem", "module_59.py")
@@ -68,8 +68,8 @@ def test_covered_and_off_screen_controls_are_left_out(ide):
     assert vscode.marks("treeitem")
 
 
-def test_marks_reach_into_menus_and_pages_in_webviews(ide):
-    vscode = ide(FILES, marks=True)
+def test_marks_reach_into_menus_and_pages_in_webviews(shared_ide):
+    vscode = shared_ide(FILES, marks=True)
     vscode.click("menuitem", "File")
     assert "Untitled-1" in vscode.click("menuitem", "New Text File")["tabs"]
 
@@ -86,8 +86,8 @@ def test_marks_reach_into_menus_and_pages_in_webviews(ide):
     assert vscode.info["settled"]
 
 
-def test_the_marked_picture_outlines_each_mark_and_leaves_the_screenshot_alone(ide):
-    vscode = ide(marks=True)
+def test_the_marked_picture_outlines_each_mark_and_leaves_the_screenshot_alone(shared_ide):
+    vscode = shared_ide(marks=True)
     changed = (vscode.obs["marked"] != vscode.obs["screenshot"]).any(axis=2)
     for mark in vscode.obs["marks"]:
         left, top, right, bottom = mark["box"]

@@ -27,7 +27,7 @@ process.on("exit", () => (process.exitCode = 7));
 """
 PARENT = "import subprocess, sys\nsys.exit(subprocess.call([sys.executable, 'spin.py']))\n"
 SPIN = "count = 0\nwhile True:\n    count += 1\n"
-OPTIONS = {"mode": "assisted", "marks": True, "settle_timeout": 60}
+OPTIONS = {"cold": True, "mode": "assisted", "marks": True, "settle_timeout": 60}
 
 
 def debug(driver, operation, **fields):
@@ -49,8 +49,8 @@ def on_screen(driver):
     return driver.editor["path"], driver.editor["cursor"][0], [row for row in rows if "this" not in row]
 
 
-def test_python_stops_alike_by_keyboard_and_by_action(ide):
-    driver = ide({"main.py": PYTHON}, **OPTIONS)
+def test_python_stops_alike_by_keyboard_and_by_action(shared_ide):
+    driver = shared_ide({"main.py": PYTHON}, **OPTIONS)
     assert "no debug session" in refusal(driver, "continue")
     assert "no file gone.py" in refusal(driver, "start", path="gone.py")
     assert "ends at line 10" in refusal(driver, "set_breakpoint", path="main.py", line=11)
@@ -95,7 +95,7 @@ def test_python_stops_alike_by_keyboard_and_by_action(ide):
     assert not uses(driver)  # Run Without Debugging
 
 
-def test_launch_json_subprocesses_and_a_program_that_never_ends(ide):
+def test_launch_json_subprocesses_and_a_program_that_never_ends(shared_ide):
     launch = {
         "name": "Mine",
         "type": "debugpy",
@@ -107,7 +107,7 @@ def test_launch_json_subprocesses_and_a_program_that_never_ends(ide):
         "parent.py": PARENT,
         ".vscode/launch.json": json.dumps({"configurations": [launch]}),
     }
-    driver = ide(files, **OPTIONS)
+    driver = shared_ide(files, **OPTIONS)
     driver.do(key("F9"), key("F5"))
     assert "at spin.py:1" in debug(driver, "wait")
     assert runs(driver, "parent[.]py")
@@ -125,8 +125,8 @@ def test_launch_json_subprocesses_and_a_program_that_never_ends(ide):
     driver.until(lambda: not runs(driver, "debug[p]y"))
 
 
-def test_javascript_stops_alike_by_keyboard_and_by_action(ide):
-    driver = ide({"main.js": JAVASCRIPT}, **OPTIONS)
+def test_javascript_stops_alike_by_keyboard_and_by_action(shared_ide):
+    driver = shared_ide({"main.js": JAVASCRIPT}, **OPTIONS)
     driver.do(key("Down"), key("F9"), key("F5"))
     assert not uses(driver)
     driver.click("option", "Node.js")

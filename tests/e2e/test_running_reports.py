@@ -52,8 +52,8 @@ def without_times(report):
     return [re.sub(r" *\d+\.\d+", "", line) for line in (lines[0], lines[4], lines[-1])]
 
 
-def test_profile_by_keyboard_and_by_action(ide):
-    driver = ide(PROGRAMS, mode="assisted", settle_timeout=60)
+def test_profile_by_keyboard_and_by_action(shared_ide):
+    driver = shared_ide(PROGRAMS, cold=True, mode="assisted", settle_timeout=60)
     by_keyboard = without_times(driver.do(*palette("Profile This File"))["text"])
     assert by_keyboard == ["slow.py exited with code 3. s profiled.", "         3  slow  slow.py:4", "done"]
     assert uses(driver) == ["profile"]
@@ -73,11 +73,11 @@ def test_profile_by_keyboard_and_by_action(ide):
     assert sorted(driver.shell("ls -A").stderr.split()) == sorted(PROGRAMS)
 
 
-def test_sql_by_keyboard_and_by_action(ide, tmp_path):
+def test_sql_by_keyboard_and_by_action(shared_ide, tmp_path):
     with closing(sqlite3.connect(tmp_path / "shop.db")) as connection:
         connection.executescript(SHOP)
     files = {"ask.sql": QUERY, "shop.db": (tmp_path / "shop.db").read_bytes()}
-    driver = ide(files, mode="assisted", marks=True, settle_timeout=60)
+    driver = shared_ide(files, cold=True, mode="assisted", marks=True, settle_timeout=60)
 
     def ask(query, **fields):
         return answer(driver, "sql_query", path="shop.db", query=query, **fields)

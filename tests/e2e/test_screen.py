@@ -1,5 +1,6 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -7,9 +8,10 @@ import pytest
 from tests.support import key, palette, typed, write_task
 
 LINES = "".join(f"line {number}\n" for number in range(1, 501))
-LOG_PRESSES = (
-    "window.presses = []; addEventListener('mousedown', e => presses.push([e.x, e.y, e.detail]), true)"
-)
+LOG_PRESSES = """
+window.presses = [];
+addEventListener('mousedown', (window.logPress ??= e => presses.push([e.x, e.y, e.detail])), true)
+"""
 
 
 def start_of_line(vscode, number):
@@ -20,8 +22,8 @@ def start_of_line(vscode, number):
     return round(row["x"]), round(row["y"] + row["height"] / 2)
 
 
-def test_c6_the_wheel_scrolls_both_ways_and_a_drag_selects(ide):
-    vscode = ide({"a.txt": LINES})
+def test_c6_the_wheel_scrolls_both_ways_and_a_drag_selects(shared_ide):
+    vscode = shared_ide({"a.txt": LINES})
     assert vscode.do("xdotool mousemove 700 400 click --repeat 5 5")["visible_lines"][0] > 1
     assert vscode.do("pyautogui.scroll(5)")["visible_lines"][0] == 1
     (x, y), (to_x, to_y) = start_of_line(vscode, 2), start_of_line(vscode, 4)
@@ -34,8 +36,8 @@ def test_c6_the_wheel_scrolls_both_ways_and_a_drag_selects(ide):
     assert vscode.do(by_parts)["selection"] == "line 2\nline 3\n"
 
 
-def test_c7_moving_to_where_the_pointer_is_returns_and_one_click_lands_there(ide):
-    vscode = ide()
+def test_c7_moving_to_where_the_pointer_is_returns_and_one_click_lands_there(shared_ide):
+    vscode = shared_ide()
     vscode.evaluate(LOG_PRESSES)
     for _ in range(2):
         vscode.do("xdotool mousemove --sync 311 207")
@@ -44,8 +46,8 @@ def test_c7_moving_to_where_the_pointer_is_returns_and_one_click_lands_there(ide
     assert vscode.evaluate("presses") == [[311, 207, 1]]
 
 
-def test_clicks_in_two_steps_are_never_a_double_click(ide):
-    vscode = ide({"a.txt": "word " * 30})
+def test_clicks_in_two_steps_are_never_a_double_click(shared_ide):
+    vscode = shared_ide({"a.txt": "word " * 30})
     x, y = start = 500, 101
     vscode.evaluate(LOG_PRESSES)
     for _ in range(2):
@@ -67,9 +69,9 @@ def test_c8_coordinates_map_both_ways_with_smaller_screenshots(ide):
 
 
 @pytest.mark.parametrize("how", ["none", "setting", "keys"])
-def test_c9_a_tabs_mark_is_right_at_any_zoom(ide, how):
-    settings = {"window.zoomLevel": 2} if how == "setting" else None
-    vscode = ide({"a.txt": "", "b.txt": ""}, open=["a.txt", "b.txt"], marks=True, settings=settings)
+def test_c9_a_tabs_mark_is_right_at_any_zoom(ide, shared_ide, how):
+    start = {"none": shared_ide, "setting": partial(ide, settings={"window.zoomLevel": 2}), "keys": ide}[how]
+    vscode = start({"a.txt": "", "b.txt": ""}, open=["a.txt", "b.txt"], marks=True)
     if how == "keys":
         vscode.do(key("ctrl+equal"), key("ctrl+equal"))
     assert vscode.evaluate("devicePixelRatio") == pytest.approx(
@@ -81,8 +83,8 @@ def test_c9_a_tabs_mark_is_right_at_any_zoom(ide, how):
     assert vscode.click("tab", "a.txt")["path"] == "a.txt"
 
 
-def test_c10_each_screenshot_shows_what_its_step_did(ide):
-    vscode = ide()
+def test_c10_each_screenshot_shows_what_its_step_did(shared_ide):
+    vscode = shared_ide()
     side_bar, editor = vscode.obs["screenshot"][400, 200], vscode.obs["screenshot"][400, 800]
     assert not np.array_equal(side_bar, editor)
     for toggle in range(30):
@@ -91,7 +93,7 @@ def test_c10_each_screenshot_shows_what_its_step_did(ide):
         assert vscode.info["settled"]
 
 
-def test_c11_environments_in_one_process_each_capture_their_own_display(ide):
+def test_c11_environments_in_one_process_each_capture_their_own_display(ide, shared_ide):
     def frames(vscode):
         return [vscode.do({"type": "screenshot"}) and vscode.obs["screenshot"] for _ in range(10)]
 
@@ -102,16 +104,16 @@ def test_c11_environments_in_one_process_each_capture_their_own_display(ide):
             ):
                 assert {(frame.shape, frame.mean() > 128) for frame in seen} == {(shape, light)}
 
-    a, b = ide(size=(1024, 768)), ide(size=(1280, 800))
+    a, b = ide(size=(1024, 768)), shared_ide()
     check((a, (768, 1024, 3), False), (b, (800, 1280, 3), False))
     a.env.close()
     c = ide(settings={"workbench.colorTheme": "Light Modern"})
     check((b, (800, 1280, 3), False), (c, (800, 1280, 3), True))
 
 
-def test_a_tab_can_be_dragged_and_dropped(ide):
+def test_a_tab_can_be_dragged_and_dropped(shared_ide):
     names = ["a.txt", "b.txt", "c.txt"]
-    vscode = ide(dict.fromkeys(names, ""), open=names, marks=True)
+    vscode = shared_ide(dict.fromkeys(names, ""), open=names, marks=True)
     _, top, right, _ = vscode.marks("tab", "c.txt")[0]["box"]
     drag = {
         "type": "drag",
@@ -123,8 +125,8 @@ def test_a_tab_can_be_dragged_and_dropped(ide):
     assert vscode.do(typed("x"))["text"] == "x"
 
 
-def test_a_screen_that_never_rests_returns_unsettled_and_then_recovers(ide):
-    vscode = ide(settle_timeout=1.5)
+def test_a_screen_that_never_rests_returns_unsettled_and_then_recovers(shared_ide):
+    vscode = shared_ide(settle_timeout=1.5)
     vscode.do(key("ctrl+grave"))
     vscode.until(lambda: vscode.editor["terminal"].endswith("$"))
     vscode.do(typed("python -c 'import time\nwhile not time.sleep(0.02): print(time.time())'\n"))

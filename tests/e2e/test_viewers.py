@@ -47,14 +47,14 @@ def pdf(*colours):
     return f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF".encode()
 
 
-def test_pdfs_workbooks_and_csv_files_are_drawn_by_the_end_of_the_step(ide, tmp_path):
+def test_pdfs_workbooks_and_csv_files_are_drawn_by_the_end_of_the_step(shared_ide, tmp_path):
     own_python(tmp_path, "-c", BOOK, check=True)
     files = {
         "report.pdf": pdf(*["1 0 0"] * 10, "0 0 1"),
         "book.xlsx": (tmp_path / "book.xlsx").read_bytes(),
         "long.csv": "".join(f"row {n},x\n" for n in range(1, 1001)),
     }
-    vscode = ide(files, mode="assisted", marks=True, settle_timeout=30)
+    vscode = shared_ide(files, cold=True, mode="assisted", marks=True, settle_timeout=30)
 
     def fills_the_editor(colour):
         return np.all(vscode.obs["screenshot"] == colour, axis=-1).mean() > 0.3

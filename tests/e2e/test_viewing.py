@@ -10,6 +10,7 @@ from tests.uses import uses
 
 RED, GREEN, BLUE, PINK = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 0, 255)
 SQUARE = 50 * 50
+OPTIONS = {"mode": "assisted", "marks": True, "settle_timeout": 30}
 
 
 def png(colour, size=(50, 50)):
@@ -33,10 +34,6 @@ def preview(vscode, path, **options):
     return vscode.obs["text"], *vscode.obs["images"]
 
 
-def start(ide, task):
-    return ide(task, mode="assisted", marks=True, settle_timeout=30)
-
-
 SITE = {
     "site/look.css": "div, img { display: block; width: 50px; height: 50px }\n#styled { background: #f00 }",
     "site/my page.html": '<!DOCTYPE html><link rel="stylesheet" href="look.css">'
@@ -57,8 +54,8 @@ SITE = {
 }
 
 
-def test_html_preview_by_keyboard_and_by_action_follows_saves_and_the_disk(ide):
-    vscode = start(ide, SITE)
+def test_html_preview_by_keyboard_and_by_action_follows_saves_and_the_disk(shared_ide):
+    vscode = shared_ide(SITE, cold=True, **OPTIONS)
     vscode.do(key("ctrl+p"), typed("my page\n"), key("ctrl+shift+v"))
     assert uses(vscode) == ["preview"]
     assert on_screen(vscode, RED, GREEN, BLUE, PINK) == [SQUARE, SQUARE, SQUARE, 0]
@@ -86,9 +83,8 @@ def test_html_preview_by_keyboard_and_by_action_follows_saves_and_the_disk(ide):
     assert on_screen(vscode, GREEN) == [SQUARE]
 
 
-def test_html_preview_reports_errors_and_slow_or_hung_pages(ide):
-    vscode = start(
-        ide,
+def test_html_preview_reports_errors_and_slow_or_hung_pages(shared_ide):
+    vscode = shared_ide(
         {
             "bad.html": '<img src="gone.png">\n<script>console.error("own", 7, false); alert()</script>\n'
             '<script>missing()</script>\n<script>Promise.reject(new Error("refused"))</script>',
@@ -97,6 +93,8 @@ def test_html_preview_reports_errors_and_slow_or_hung_pages(ide):
             "hung.html": "<script>for (;;);</script>",
             "notes.txt": "",
         },
+        cold=True,
+        **OPTIONS,
     )
     text, _ = preview(vscode, "bad.html")
     assert "404 (Not Found) (gone.png)" in text
@@ -124,9 +122,9 @@ def test_html_preview_reports_errors_and_slow_or_hung_pages(ide):
     assert "no reference image" in vscode.attempt({"type": "reference_image"})
 
 
-def test_markdown_preview_by_keyboard_and_by_action(ide):
+def test_markdown_preview_by_keyboard_and_by_action(shared_ide):
     text = "# Title\n\n![a](green.png)\n\n![b](gone.png)\n\n"
-    vscode = start(ide, {"a b.md": text, "green.png": png(GREEN), "red.png": png(RED)})
+    vscode = shared_ide({"a b.md": text, "green.png": png(GREEN), "red.png": png(RED)}, cold=True, **OPTIONS)
     vscode.do(*palette("Open Live Preview"))
     assert uses(vscode) == ["preview"]
     assert on_screen(vscode, GREEN) == [SQUARE]
@@ -163,7 +161,9 @@ draw("#0000ff")
 @needs_toolchain("plotting")
 def test_figure_preview_by_mouse_and_by_action_follows_its_data_and_shows_a_traceback(ide, tmp_path):
     files = {"plot.py": PLOT, "colour.txt": "#ff0000"}
-    vscode = start(ide, write_task(tmp_path / "t", files, open=["plot.py"], extra='toolchain = "plotting"'))
+    vscode = ide(
+        write_task(tmp_path / "t", files, open=["plot.py"], extra='toolchain = "plotting"'), **OPTIONS
+    )
     vscode.click("button", "Open Live Preview")
     assert on_screen(vscode, RED, GREEN, BLUE) == [SQUARE] * 3
 
@@ -189,7 +189,7 @@ def test_figure_preview_by_mouse_and_by_action_follows_its_data_and_shows_a_trac
 def test_reference_image_zoom_editor_state_and_dom(ide, tmp_path):
     files = {"a.json": '{\n  "one": 1,,\n}', "design.png": png(PINK)}
     task = write_task(tmp_path / "t", files, open=["a.json"], extra='reference_image = "design.png"')
-    vscode = start(ide, task)
+    vscode = ide(task, **OPTIONS)
     assert (on_screen(vscode, PINK), vscode.editor["path"]) == ([SQUARE], "a.json")
     vscode.do(*palette("View: Close Editors in Other Groups"), *palette("Open Reference Image"))
     assert on_screen(vscode, PINK) == [SQUARE]
