@@ -69,7 +69,9 @@ class Feed:
         wants_password = stroke.is_typing and await self._terminals.want_password()
         entry = Entry(event, stroke, watcher.moment(), wants_password, scribe.take_events())
         stroke.at = time.monotonic()
-        if not isinstance(stroke.action, Move):
+        if isinstance(stroke.action, Move):
+            watcher.pointed_at = stroke.at
+        else:
             watcher.inputs += 1
             watcher.not_before = stroke.at + (
                 _TYPING_GAP_SECONDS if isinstance(stroke.action, TypeText) else 0

@@ -1,22 +1,28 @@
 """Looking at the IDE while a person works in it, without making them wait or changing what they see."""
 
 import asyncio
+import math
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from pixelide.channel.replies import Gone
 from pixelide.env.screen import Screen
 from pixelide.ide.settle import View
 from pixelide.models.errors import ChannelError
 from pixelide.models.messages import AwaitHost, AwaitRest, Peek, Refusal, TakeUses
-from pixelide.models.state import IdeEvent
+from pixelide.models.state import IdeEvent, Point
+from pixelide.recorder.aiming import controls_at, differs_only_by_pointing
 
 _POLL_SECONDS = 0.05
 _IDLE_POLL_SECONDS = 0.25
 _IDLE_AFTER = 2
 # A page that never rests is looked at this often all the same.
 _RESTLESS_SECONDS = 0.4
+# What changes later than this after the pointer moved is not its doing.
+_HOVER_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,18 @@ class Moment:
     glance: Glance
     missed: int
     recovered: bool = False
+    unaimed: Glance | None = None
+    """An earlier glance at the same inputs, from before the pointer set off."""
+
+    def before_aiming(self, point: Point, since: float) -> "Moment":
+        """With the earlier glance, if that began after `since` and lacks only what pointing has brought."""
+        earlier, view = self.unaimed, self.glance.view
+        if not earlier or earlier is self.glance or earlier.at < since or self.missed:
+            return self
+        controls = controls_at(view, point)
+        is_offered = bool(controls) and controls == controls_at(earlier.view, point)
+        is_alike = is_offered and differs_only_by_pointing(earlier.view, view)
+        return replace(self, glance=earlier) if is_alike else self
 
 
 class Watcher:
@@ -49,6 +67,8 @@ class Watcher:
         self.delivered = 0
         self.not_before = 0.0
         self.paused = False
+        self.pointed_at = -math.inf
+        self._unaimed: Glance | None = None
         self.uses: list[IdeEvent] = []
         self._woken = asyncio.Event()
         self._activity = self._seen_activity = -1
@@ -59,7 +79,8 @@ class Watcher:
         return self.latest.inputs == self.inputs and not self.latest.view.waiting_for
 
     def moment(self) -> Moment:
-        return Moment(self.latest, self.inputs - self.latest.inputs, self._screen.ide.take_restarts())
+        missed = self.inputs - self.latest.inputs
+        return Moment(self.latest, missed, self._screen.ide.take_restarts(), self._unaimed)
 
     def wake(self) -> None:
         self._woken.set()
@@ -69,7 +90,19 @@ class Watcher:
         view = await self._screen.settler.glance(waiting_for)
         # An input that began meanwhile may be in the frame and not in the marks, or the other way round.
         if self.inputs == inputs and not self.paused:
-            self.latest, self._screen.view = Glance(view, began, inputs), view
+            glance = Glance(view, began, inputs)
+            if not self._shows_only_aiming(glance):
+                self._unaimed = glance
+            self.latest, self._screen.view = glance, view
+
+    def _shows_only_aiming(self, glance: Glance) -> bool:
+        earlier = self._unaimed
+        if not earlier or earlier.inputs != glance.inputs or self.pointed_at < earlier.at:
+            return False
+        is_pointer_still = glance.at - self.pointed_at > _HOVER_SECONDS
+        if is_pointer_still and not np.array_equal(glance.view.frame, self.latest.view.frame):
+            return False
+        return differs_only_by_pointing(earlier.view, glance.view)
 
     async def settle(self) -> None:
         """Bring the IDE to rest as an agent's step does, restarting what has died."""

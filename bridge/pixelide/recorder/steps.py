@@ -7,11 +7,12 @@ from datetime import datetime, timedelta
 
 from pixelide.channel.host import MAX_EVENTS
 from pixelide.env.recording import Recording, action_fields
+from pixelide.models.actions import MouseDown, Move
 from pixelide.models.results import Info, Observation
 from pixelide.models.state import IdeEvent, Mark
 from pixelide.recorder.glances import Moment
 from pixelide.recorder.merging import Gesture, Merger
-from pixelide.recorder.strokes import Stroke
+from pixelide.recorder.strokes import Stroke, point_of
 from pixelide.traces.format import Json, Lag, Seen, Step
 
 
@@ -50,6 +51,10 @@ class Steps:
             self.count += 1
             # A movement with a button down becomes a step only once a key interrupts it.
             own = moment if gesture.first is stroke else self._dragged or moment
+            if isinstance(action := gesture.first.action, Move | MouseDown):
+                # What an earlier step's pointing opened is part of this step's screen.
+                since = self._drafts[-1].gesture.last.at if self._drafts else -math.inf
+                own = own.before_aiming(point_of(action), since)
             self._drafts.append(_Draft(gesture, self.count, replace(own, recovered=self._recovered)))
             self._recovered = False
         self._dragged = moment
