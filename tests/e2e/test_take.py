@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from pixelide import AsyncEnv
+from pixelide.traces.holding import is_held
 from tests.scripted_person import PERSON, files_of, visiting
 from tests.support import act, key, typed, write_task
 
@@ -75,6 +76,7 @@ async def record(task, traces):
         visitor.keys("x")
         await visitor.take._scribe.write()
         stored.append({path: path.read_bytes() for path in visitor.take.folder.glob("*.json*")})
+        was_held = is_held(visitor.take.folder)
         visitor.take.resume()
 
         visitor.keys("ctrl+1", "ctrl+Home", "m", "n")
@@ -99,6 +101,7 @@ async def record(task, traces):
         saved=saved,
         held=held,
         stored=stored,
+        was_held=was_held,
         replayed=replayed,
         after_s=after_s,
     )
@@ -179,6 +182,11 @@ def test_the_trace_has_the_person_the_ides_events_the_note_and_the_grade(take):
 def test_a_pause_blocks_input_and_records_nothing(take):
     assert take.stored[0] == take.stored[1]
     assert [typed("x")] not in [step.actions for step in take.steps]
+
+
+def test_the_trace_is_held_against_deletion_until_it_is_closed(take):
+    assert take.was_held
+    assert not is_held(take.trace.folder)
 
 
 async def test_what_is_typed_at_a_password_prompt_is_nowhere_in_the_trace(tmp_path):

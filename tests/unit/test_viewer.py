@@ -15,6 +15,7 @@ from PIL import Image
 from pixelide import Grade, Trace, UsageError
 from pixelide.experiments.report.page import report_page
 from pixelide.experiments.report.summary import report_on
+from pixelide.traces.holding import hold
 from pixelide.traces.review import read_review
 from pixelide.viewer.server import serve_viewer
 from tests.made_up_runs import condition, tasks_of, write_run
@@ -215,6 +216,31 @@ async def test_only_a_finished_demonstration_outside_a_run_is_deleted(view, tmp_
         assert status == (403 if folder in kept else 404)
     assert (await viewer.send("DELETE", "api/episode", episode=given.name))[0] == 200
     assert not given.exists() and len(await viewer.get("episodes")) == 4
+
+
+async def test_a_long_pause_is_no_death_and_a_skipped_attempt_is_over(view, tmp_path):
+    paused = Scripted(tmp_path, person=PERSON).folder
+    for path in paused.iterdir():
+        os.utime(path, (0, 0))
+    over = {
+        end: Scripted(tmp_path, person=PERSON).end(ending=end, grade=None) for end in ("skipped", "redone")
+    }
+    viewer = await view(tmp_path)
+
+    async def fate(folder):
+        status = (await viewer.get("episodes"))[folder.name]["status"]
+        return status, (await viewer.send("DELETE", "api/episode", episode=folder.name))[0]
+
+    with hold(paused):
+        assert await fate(paused) == ("running", 403)
+    for status, folder in {**over, "cut_short": paused}.items():
+        assert await fate(folder) == (status, 200)
+
+
+@pytest.mark.parametrize("url", ["lab.example", "http://[lab", "https://lab.example/?a"])
+async def test_a_public_url_that_is_no_address_is_refused(view, url):
+    with pytest.raises(UsageError, match="is no address"):
+        await view(OLD_TRACES, public_url=url)
 
 
 async def test_only_the_served_report_has_links_and_it_reads_through_no_link(view, tmp_path):

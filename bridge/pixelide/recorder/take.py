@@ -4,7 +4,7 @@ import asyncio
 import time
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, BinaryIO, Literal, Self
 
 from pixelide.env.core import AsyncEnv
 from pixelide.env.pool import Pool
@@ -25,6 +25,7 @@ from pixelide.tasks.catalog import TaskName
 from pixelide.tasks.task import Task
 from pixelide.tools import StepContext
 from pixelide.traces.format import Ending, Person
+from pixelide.traces.holding import hold
 
 MAX_NOTE = 10_000
 _LIMIT_POLL_SECONDS = 1
@@ -33,6 +34,8 @@ _CLOSING_SECONDS = 1
 
 class Take:
     """Make one with `start`, and `close` it whatever happens."""
+
+    _held: BinaryIO
 
     def __init__(self, env: AsyncEnv, instruction: str, person: Person) -> None:
         self._env = env
@@ -77,6 +80,7 @@ class Take:
             await self._episode.ide.probe(Witness())
             await self._terminals.want_password()  # Starts its helper, so that the first key need not.
             await self._watcher.look(self._episode.screen.view.waiting_for)
+            self._held = hold(self.folder)
         except BaseException:
             await env.close()
             raise
@@ -155,7 +159,8 @@ class Take:
                 await self._write_last_step()
                 self._end_ungraded("stopped" if self.ending == "finished" else self.ending)
         finally:
-            await self._env.close()
+            with self._held:
+                await self._env.close()
 
     async def _live(self) -> Grade | None:
         waited: list[asyncio.Future[Any]] = [self._asked, *self._workers]

@@ -45,7 +45,7 @@ class Episodes:
         index, stamps = self._index(trace), stamps_of(trace.folder)
         row, steps = row_of(trace, stamps), len(index.outlines) + bool(index.draft)
         return {
-            "row": {**row, "id": name, "status": status_of(row, stamps), "steps": steps},
+            "row": {**row, "id": name, "status": status_of(row, trace.folder, stamps), "steps": steps},
             "header": trace.episode.model_dump(exclude={"first"}),
             "outlines": index.outlines[known_steps:],
             # Its stamp tells the page that it grew where its outline does not.

@@ -8,10 +8,11 @@ from pathlib import Path
 from pixelide.models.errors import Error, TraceError, UsageError, quoted
 from pixelide.traces.finding import find_traces
 from pixelide.traces.format import DRAFT_FILE, EPISODE_FILE, FRAMES_FOLDER, INPUT_FILE, STEPS_FILE
+from pixelide.traces.holding import is_held
 from pixelide.traces.reader import Trace
 
 RUN_FILE = "run.json"
-# A trace does not say whether its writer is alive, so one that has been quiet this long is taken for dead.
+# Only a recorder holds its trace. Any other that has been quiet this long is taken for dead.
 _QUIET_SECONDS = 600
 _GROWING = (EPISODE_FILE, STEPS_FILE, DRAFT_FILE, INPUT_FILE)
 
@@ -45,15 +46,15 @@ def stamps_of(folder: Path) -> Stamps:
     return stamps
 
 
-def is_recent(stamps: Stamps) -> bool:
+def may_go_on(folder: Path, stamps: Stamps) -> bool:
     latest = max((stamps[name][0] for name in _GROWING if name in stamps), default=0)
-    return time.time() - latest / 1e9 < _QUIET_SECONDS
+    return time.time() - latest / 1e9 < _QUIET_SECONDS or is_held(folder)
 
 
 def is_complete(trace: Trace) -> bool:
-    """Whether nothing more will be written. An attempt that a person left is not graded."""
+    """Whether nothing more will be written. An attempt that a person left, redid or skipped is not graded."""
     episode = trace.episode
-    return bool(episode.grade or (episode.person and episode.ending == "stopped"))
+    return bool(episode.grade or (episode.person and episode.ending in ("stopped", "redone", "skipped")))
 
 
 def run_of(trace: Path) -> Path | None:
@@ -65,7 +66,9 @@ def why_kept(trace: Trace) -> str:
     """Why the viewer may not delete this trace, or nothing if it may."""
     if not trace.episode.person:
         return "It is no demonstration. Reject it instead."
-    if not is_complete(trace) and is_recent(stamps_of(trace.folder)):
+    if is_held(trace.folder):
+        return "It is still being recorded."
+    if not is_complete(trace) and may_go_on(trace.folder, stamps_of(trace.folder)):
         return f"Its recording may still go on. Try again {_QUIET_SECONDS // 60} minutes after its last step."
     if run_of(trace.folder) or any(trace.folder.rglob(RUN_FILE)):
         return "It belongs to a run, whose results would change. Reject it instead."

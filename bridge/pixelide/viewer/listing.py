@@ -10,7 +10,7 @@ from pixelide.traces.finding import find_traces
 from pixelide.traces.format import REVIEW_FILE, STEPS_FILE
 from pixelide.traces.reader import Trace
 from pixelide.traces.review import read_review
-from pixelide.viewer.folder import Folder, Stamps, is_complete, is_recent, run_of, stamps_of
+from pixelide.viewer.folder import Folder, Stamps, is_complete, may_go_on, run_of, stamps_of
 
 Row = dict[str, Any]
 
@@ -56,10 +56,10 @@ def row_of(trace: Trace, stamps: Stamps) -> Row:
     }
 
 
-def status_of(row: Row, stamps: Stamps) -> str:
+def status_of(row: Row, folder: Path, stamps: Stamps) -> str:
     if row["complete"]:
         return str(row["ending"] or "finished")
-    return "running" if is_recent(stamps) else "ungraded" if row["ending"] else "cut_short"
+    return "running" if may_go_on(folder, stamps) else "ungraded" if row["ending"] else "cut_short"
 
 
 class Listing:
@@ -89,7 +89,7 @@ class Listing:
             if row["steps"] is None:
                 row["steps"] = _lines_in(path / STEPS_FILE)
             known = self._known[path] = _Known(stamps, row)
-        return {**known.row, "status": status_of(known.row, stamps)}
+        return {**known.row, "status": status_of(known.row, path, stamps)}
 
     def _run(self, trace: Path) -> _Run:
         run = run_of(trace)

@@ -1,7 +1,7 @@
 """A web server on loopback that answers only those who hold a link."""
 
 from collections.abc import AsyncIterator, Callable, Iterable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from urllib.parse import urlsplit
 
 from aiohttp import web
@@ -21,10 +21,12 @@ _HEADERS = {
 
 
 def _public_origin(url: str) -> str:
-    parts = urlsplit(url.lower())
-    if parts.scheme not in ("http", "https") or not parts.netloc or parts.query or parts.fragment:
-        raise UsageError(f"{quoted(url)} is no address. Give one such as https://lab.example/record.")
-    return f"{parts.scheme}://{parts.netloc.removesuffix(':443' if parts.scheme == 'https' else ':80')}"
+    with suppress(ValueError):
+        parts = urlsplit(url.lower())
+        if parts.scheme in ("http", "https") and parts.netloc and not (parts.query or parts.fragment):
+            host = parts.netloc.removesuffix(":443" if parts.scheme == "https" else ":80")
+            return f"{parts.scheme}://{host}"
+    raise UsageError(f"{quoted(url)} is no address. Give one such as https://lab.example/record.")
 
 
 @asynccontextmanager
