@@ -1,17 +1,26 @@
 """Links, the queue and deletion, on traces that are written here."""
 
+import asyncio
 import json
 import stat
 from datetime import UTC, datetime
+from unittest.mock import AsyncMock
 
 import pytest
 
 from pixelide.models.errors import UsageError
+from pixelide.models.options import Options
 from pixelide.models.results import Grade
 from pixelide.recorder.consent import read_consent
+from pixelide.recorder.forgetting import forget
+from pixelide.recorder.messages import Press
 from pixelide.recorder.people import Roster, parse_people
+from pixelide.recorder.picture import Picture
 from pixelide.recorder.queue import Queue
+from pixelide.recorder.seat import Seat
 from pixelide.recorder.showing import shown
+from pixelide.recorder.study import Study
+from pixelide.recorder.take import Take
 from pixelide.tasks.catalog import find_task
 from pixelide.traces.format import Header, Person, Seen
 from pixelide.traces.review import write_review
@@ -106,6 +115,45 @@ def test_forget_deletes_all_of_one_person_and_nothing_else(tasks, out, tmp_path)
     assert list(Roster(out).members()) == ["bo"]
 
 
+def test_forget_keeps_what_is_not_the_persons_and_finds_links_without_traces(tasks, out):
+    for study in ("one", "two"):
+        (out / study).mkdir()
+        Roster(out / study).invite(["ann"], "/")
+    own, copy = attempt(out / "one", "ann", tasks[0], "finished"), attempt(out, "ann", tasks[0], None)
+    (headless := attempt(out / "one", "ann", tasks[1], None)).joinpath("episode.json").unlink()
+    (notes := own.with_name("notes.txt")).write_text("The lab's own.")
+    misfiled = attempt(out, "bo", tasks[0], "finished").rename(own.with_name("misfiled"))
+    (picked := out / "one/picked").mkdir()
+    copy.rename(picked / "copy")
+
+    assert forget(picked, "ann").traces == [picked / "copy"]
+    with pytest.raises(UsageError, match="Give that folder"):
+        forget(own.parent, "ann")
+    assert set(forget(out, "ann").traces) == {own, headless}
+    assert set(own.parent.iterdir()) == {notes, misfiled}
+    assert Roster(out / "one").members() == Roster(out / "two").members() == {}
+
+
+async def test_a_task_that_will_not_start_after_a_skip_fails_without_showing_why(tasks, out, monkeypatch):
+    roster, told = Roster(out), []
+    roster.invite(["ann"], "/")
+    roster.agree("ann", "Yes.")
+    take = AsyncMock(ending=None, ended=asyncio.Event().wait, end=AsyncMock(return_value=None))
+    monkeypatch.setattr(Take, "start", AsyncMock(side_effect=[take, UsageError("A path of the lab's.")]))
+    monkeypatch.setattr(Picture, "start", AsyncMock())
+    seat = Seat(Study(roster, await queue_of(tasks, out), None, Options(), "Yes.", 0, 60, told.append), "ann")
+    running = asyncio.create_task(seat.run())
+    async with asyncio.timeout(10):
+        for press, phase in (("next", "recording"), ("skip", "failed")):
+            await seat.ask(seat.state.scene, Press(type=press))
+            while seat.state.phase != phase:
+                seat.changed.clear()
+                await seat.changed.wait()
+    running.cancel()
+    assert "lab's" in told[-1]
+    assert "lab's" not in f"{seat.notices} {seat.state}"
+
+
 @pytest.mark.parametrize("people", ["0", "-1", "201", "", "../up", "two words", ".people"])
 def test_people_who_cannot_be_are_refused(people):
     with pytest.raises(UsageError):
@@ -117,7 +165,10 @@ def test_consent_reads_the_same_however_it_was_saved(tmp_path):
     for encoding in ("utf-8", "utf-8-sig", "utf-16"):
         file.write_bytes("\r\nJ'accepte. \r\n\r\nVoilà.\r\n".encode(encoding))
         assert read_consent(file) == "J'accepte.\n\nVoilà."
-    for content, problem in ((b" \n", "empty"), (b"\xe0 ", "UTF-8"), (b"a" * 100_001, "Shorten")):
+    marked_up = [
+        (content, "not plain") for content in (rb"{\rtf1 Yes.}", b"%PDF-1.4", "Yes.".encode("utf-16-le"))
+    ]
+    for content, problem in ((b" \n", "empty"), (b"\xe0 ", "UTF-8"), (b"a" * 100_001, "Shorten"), *marked_up):
         file.write_bytes(content)
         with pytest.raises(UsageError, match=problem):
             read_consent(file)

@@ -30,6 +30,8 @@ def read_consent(file: Path | None) -> str:
         raise UsageError(f"The consent text {file} is not UTF-8. Save it as plain UTF-8 text.") from None
     except OSError as error:
         raise UsageError(f"Cannot read the consent text {file}: {error.strerror}.") from None
+    if text.startswith(("{\\rtf", "%PDF")) or "\0" in text:
+        raise UsageError(f"The consent text {file} is not plain text. Save it as plain UTF-8 text.")
     if not text.strip():
         raise UsageError(f"The consent text {file} is empty. Write what people agree to in it.")
     # Saving the file with other line ends must not ask everyone to agree again.

@@ -88,10 +88,7 @@ class Seat:
 
     async def _serve(self, request: Request) -> None:
         if self._take:
-            try:
-                await self._serve_live(self._take, request)
-            except (ActionError, UsageError) as error:
-                self.notices = [*self.notices[-2:], str(error)]
+            await self._serve_live(self._take, request)
             return
         match self.state.phase, request.type:
             case "consent", "agree":
@@ -109,11 +106,8 @@ class Seat:
     async def _serve_live(self, take: Take, request: Request) -> None:
         assert self.task
         match request:
-            case Input():
-                take.send(parse_event(request.event))
-            case Note() if not take.paused:
-                take.note(request.text)
-                self.notices.append("Note added.")
+            case Input() | Note():
+                self._pass_on(take, request)
             case Press(type="pause"):
                 await take.pause()
                 self._enter("paused")
@@ -128,6 +122,16 @@ class Seat:
             case Press(type="skip"):
                 await self._end(take, "skipped")
                 await self._start_next()
+
+    def _pass_on(self, take: Take, request: Input | Note) -> None:
+        try:
+            if isinstance(request, Input):
+                take.send(parse_event(request.event))
+            elif not take.paused:
+                take.note(request.text)
+                self.notices.append("Note added.")
+        except (ActionError, UsageError) as error:
+            self.notices = [*self.notices[-2:], str(error)]
 
     def _await_start(self) -> None:
         queue = self._study.queue
