@@ -8,6 +8,7 @@ from functools import partial
 
 from pixelide.env.checkpoints.keeper import Keeper
 from pixelide.env.checkpoints.window import FIRST_EPOCH, needs_own_window
+from pixelide.env.furnishing import furnish, task_images
 from pixelide.env.machine import Machine
 from pixelide.env.recording import Recording
 from pixelide.env.screen import Screen
@@ -19,49 +20,17 @@ from pixelide.ide.server import provide_settings
 from pixelide.ide.settings import settings_file
 from pixelide.models.actions import Action, FileAction
 from pixelide.models.checkpoints import Checkpoint, CheckpointError
-from pixelide.models.errors import ActionError, Error, TaskError, UsageError
-from pixelide.models.files import Files
+from pixelide.models.errors import ActionError, Error, UsageError
 from pixelide.models.messages import Refusal
 from pixelide.models.options import Options
-from pixelide.models.pictures import SUFFIXES, decode_picture
+from pixelide.models.pictures import decode_picture
 from pixelide.models.results import Grade, Info, Observation, Outcome, Pixels
-from pixelide.sandbox.base import HOME, Damaged, Sabotaged, Sandbox
-from pixelide.sandbox.commands import run_script
-from pixelide.sandbox.transfer import TooLarge, get_files, put_files, take_snapshot
+from pixelide.sandbox.base import HOME, Damaged, Sabotaged
+from pixelide.sandbox.transfer import TooLarge, get_files, take_snapshot
 from pixelide.tasks.task import Task
 from pixelide.tools import StepContext
 from pixelide.traces.changes import file_changes
 from pixelide.traces.format import Branch, Ending, Json
-
-_SETUP_TIMEOUT = 600
-
-
-async def _furnish(workspace: Sandbox, task: Task) -> Files:
-    """Put in the task's files and run its setup. Returns the work root as the agent will find it."""
-    root = workspace.work_root
-    await put_files(workspace, root, task.workspace)
-    if task.spec.setup:
-        result = await run_script(workspace, f"set -e\n{task.spec.setup}", timeout=_SETUP_TIMEOUT, cwd=root)
-        if result.exit_code != 0:
-            raise TaskError(f"The setup of {task.id} failed: {result.stderr[-1000:] or 'no output'}")
-    elif not task.spec.image:
-        return task.workspace
-    files = await get_files(workspace, root)
-    if missing := [path for path in task.spec.open if path not in files]:
-        raise TaskError(f"{task.id} opens {missing[0]!r}, which is not there after its setup. Fix `open`.")
-    return files
-
-
-def _task_images(task: Task, files: Files) -> list[Pixels]:
-    spec = task.spec
-    opened = [path for path in spec.open if path.lower().endswith(SUFFIXES)]
-    pictures = []
-    for path in dict.fromkeys(filter(None, [spec.reference_image, *opened])):
-        try:
-            pictures.append(decode_picture(files[path].content))
-        except (KeyError, ActionError):
-            raise TaskError(f"The image {path} of {task.id} is missing or damaged. Replace it.") from None
-    return pictures
 
 
 def _pictures(point: Checkpoint) -> tuple[Pixels, ...]:
@@ -122,7 +91,7 @@ class Episode:
         return self.screen.ide
 
     async def _load(self, point: Checkpoint | None) -> None:
-        await self._keeper.begin(await _furnish(self.workspace, self.task), point)
+        await self._keeper.begin(await furnish(self.workspace, self.task), point)
         if self._keeper.window and not (point and needs_own_window(point)):
             await self.machine.show([] if point else self.task.spec.open)
             await self.screen.first_look()
@@ -137,7 +106,7 @@ class Episode:
             self._keeper.start_home = await get_files(self.workspace, HOME)
         context = self._context()
         if not self._screen:  # With a screen, they are opened there.
-            context.images += _task_images(self.task, self._keeper.start)
+            context.images += task_images(self.task, self._keeper.start)
         self.latest = self._outcome(context, "", [])
         await self._begin_trace()
         return self.latest
