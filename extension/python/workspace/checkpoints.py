@@ -126,7 +126,8 @@ class Checkpoints:
         for key, row in rows:
             if row:
                 kind, mode, modified, size = row
-                modified = self._first_times.get(key, request["time"]) if modified is None else modified
+                first: int = self._first_times.get(key, request["time"])
+                modified = first if modified is None else modified
                 # A root may belong to the backend.
                 with suppress(*[] if "/" in key else [PermissionError]):
                     self._trees.write(key, kind, mode, modified, payload[at : at + size])
