@@ -35,7 +35,7 @@ class Keeper:
 
     def __init__(self, task: Task, options: Options, machine: Machine, screen: Screen | None) -> None:
         self._task, self._options, self._machine = task, options, machine
-        self.window = screen and Window(screen)
+        self.window = Window(screen) if screen else None
         self._origin: Origin | None = None
         self.labels: Json = {}
 
