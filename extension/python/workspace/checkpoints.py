@@ -126,7 +126,7 @@ class Checkpoints:
         for key, row in rows:
             if row:
                 kind, mode, modified, size = row
-                first: int = self._first_times.get(key, request["time"])
+                first = self._first_times.get(key, int(request["time"]))
                 modified = first if modified is None else modified
                 # A root may belong to the backend.
                 with suppress(*[] if "/" in key else [PermissionError]):
