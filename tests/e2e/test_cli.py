@@ -115,6 +115,7 @@ def test_bad_input_gives_one_paragraph_and_no_traceback(tmp_path):
 @pytest.mark.parametrize("command", ["demo", "doctor"])
 def test_a_missing_system_package_is_named_with_its_remedy(command, monkeypatch, capsys):
     find = system.program
+    system._require_packages_in.cache_clear()  # An earlier test has found them all.
     monkeypatch.setattr(system, "program", lambda name: None if name == "Xvfb" else find(name))
     monkeypatch.setattr(sys, "argv", ["pixelide", command])
     with pytest.raises(SystemExit, match="1"):

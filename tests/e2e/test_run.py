@@ -37,10 +37,10 @@ def failing(monkeypatch, method, errors):
     """Make the first calls of an episode's method raise."""
     real, errors = getattr(Episode, method), list(errors)
 
-    async def flaky(*arguments):
+    async def flaky(*arguments, **options):
         if errors:
             raise errors.pop(0)
-        return await real(*arguments)
+        return await real(*arguments, **options)
 
     monkeypatch.setattr(Episode, method, flaky)
 

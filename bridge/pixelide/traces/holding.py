@@ -1,18 +1,16 @@
 """Telling a recording that is only quiet, as in a pause, from one whose process has died."""
 
-import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from pixelide.traces.format import STEPS_FILE
 
-if sys.platform != "win32":  # Traces are viewed there, but never recorded.
-    import fcntl
-
 
 def hold(folder: Path) -> BinaryIO:
     """The trace is held until the result is closed or the process ends."""
+    import fcntl
+
     steps = (folder / STEPS_FILE).open("ab")
     with suppress(OSError):  # Some network file systems have no locks.
         fcntl.flock(steps, fcntl.LOCK_EX)
@@ -20,11 +18,11 @@ def hold(folder: Path) -> BinaryIO:
 
 
 def is_held(folder: Path) -> bool:
-    if sys.platform == "win32":
-        return False
     try:
+        import fcntl  # Windows has none. Traces are viewed there, but never recorded.
+
         with (folder / STEPS_FILE).open("rb") as steps:
             fcntl.flock(steps, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError as error:
+    except (ImportError, OSError) as error:
         return isinstance(error, BlockingIOError)
     return False
