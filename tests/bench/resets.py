@@ -1,6 +1,6 @@
 """Resets from a warm pool, beside cold ones and a stock cold start: python -m tests.bench.resets
 
-A warm reset counts as exact if its editor state and every pixel equal the cold one's.
+A warm reset counts as exact if its editor state and the editors' pixels equal the cold one's.
 """
 
 import argparse
