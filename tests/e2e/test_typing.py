@@ -59,13 +59,17 @@ def test_c4_code_is_typed_literally_in_every_language(shared_ide):
 
 @pytest.mark.parametrize("suffix", ["py", "html"])
 def test_c4_with_stock_settings_typing_equals_pressing_each_key(ide, suffix):
-    stock = dict.fromkeys(LITERAL_TYPING)
-    at_once, singly = (ide({f"a.{suffix}": ""}, settings=stock) for _ in range(2))
-    at_once.do(typed(C4_TEXT))
+    name = f"a.{suffix}"
+    vscode = ide({name: ""}, settings=dict.fromkeys(LITERAL_TYPING))
+    empty = vscode.env.checkpoint()
+    vscode.do(typed(C4_TEXT))
+    at_once = vscode.saved(name)
+    vscode.env.restore(empty)
+    assert vscode.saved(name) == b""
     for char in C4_TEXT:
-        singly.do(key(char))
-    assert at_once.saved(f"a.{suffix}") == singly.saved(f"a.{suffix}")
-    assert at_once.saved(f"a.{suffix}").decode() != C4_TEXT.expandtabs(4)
+        vscode.do(key(char))
+    assert at_once == vscode.saved(name)
+    assert at_once.decode() != C4_TEXT.expandtabs(4)
 
 
 def test_a_typed_tab_replaces_the_selection(shared_ide):
