@@ -9,14 +9,13 @@ from typing import Any, Protocol, Self
 
 from pydantic import JsonValue
 
+from pixelide.env.briefed import Briefed
 from pixelide.env.checkpoints.fit import require_fit
 from pixelide.env.episode import Episode
 from pixelide.env.machine import Blueprint
 from pixelide.env.pool import Pool
 from pixelide.grading import grader_for
 from pixelide.models.actions import Turn
-from pixelide.models.agents import AgentSettings, Brief
-from pixelide.models.briefing import ToolSchema, describe, tool_schemas
 from pixelide.models.checkpoints import Checkpoint, CheckpointError, require_checkpoint
 from pixelide.models.errors import Error, GraderError, TaskError, UsageError
 from pixelide.models.messages import GetDom, ListCommands, RunCommand
@@ -54,7 +53,7 @@ class Core(Protocol):
         """Stop everything. Safe to call twice."""
 
 
-class AsyncEnv:
+class AsyncEnv(Briefed):
     """The core, on this machine. It takes the arguments of `Env`. Calls on one instance run in turn."""
 
     def __init__(self, task: TaskName | Task, *, pool: Pool | None = None, **options: Any) -> None:
@@ -103,20 +102,6 @@ class AsyncEnv:
         except BaseException:
             await self._close()
             raise
-
-    def brief(self, **settings: Any) -> Brief:
-        """What an agent with these settings is told of this environment."""
-        return Brief(
-            settings=AgentSettings.checked(settings), options=self.options, surroundings=self.surroundings
-        )
-
-    def tool_schemas(self) -> list[ToolSchema]:
-        """The actions that are switched on, as tools for a model."""
-        return tool_schemas(self.options.actions)
-
-    def describe_actions(self) -> str:
-        """The actions that are switched on, as text for a prompt."""
-        return describe(self.options.actions)
 
     async def reset(self, *, seed: int | None = None, labels: Json | None = None) -> Outcome:
         async with self._turn, self._closing_on_failure():

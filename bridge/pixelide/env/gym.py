@@ -12,17 +12,17 @@ import gymnasium
 from pydantic import JsonValue
 
 from pixelide.env import background, spaces
+from pixelide.env.briefed import Briefed
 from pixelide.env.core import AsyncEnv, Core
 from pixelide.env.pool import Pool
 from pixelide.models.actions import Turn
-from pixelide.models.agents import AgentSettings, Brief
-from pixelide.models.briefing import ToolSchema, describe, tool_schemas
+from pixelide.models.agents import Brief
+from pixelide.models.briefing import ToolSchema
 from pixelide.models.checkpoints import Checkpoint
 from pixelide.models.errors import UsageError, quoted
-from pixelide.models.options import Options, Size
+from pixelide.models.options import Size
 from pixelide.models.results import Grade, Observation, Outcome, Pixels
 from pixelide.models.state import Command
-from pixelide.models.surroundings import Surroundings
 from pixelide.tasks.catalog import TaskName
 from pixelide.tasks.task import UNSEEN_SEEDS
 
@@ -30,11 +30,8 @@ Result = TypeVar("Result")
 Values = dict[str, Any]
 
 
-class FullCore(Core, Protocol):
+class FullCore(Core, Briefed, Protocol):
     """All that `Env` needs of a core, here or on a server."""
-
-    options: Options
-    surroundings: Surroundings
 
     @property
     def latest(self) -> Outcome: ...
@@ -167,19 +164,15 @@ class Env(gymnasium.Env[Values, Turn]):
 
     def brief(self, **settings: Any) -> Brief:
         """What an agent with these settings is told of this environment."""
-        return Brief(
-            settings=AgentSettings.checked(settings),
-            options=self.core.options,
-            surroundings=self.core.surroundings,
-        )
+        return self.core.brief(**settings)
 
     def tool_schemas(self) -> list[ToolSchema]:
         """The actions that are switched on, as tools for a model."""
-        return tool_schemas(self.core.options.actions)
+        return self.core.tool_schemas()
 
     def describe_actions(self) -> str:
         """The actions that are switched on, as text for a prompt."""
-        return describe(self.core.options.actions)
+        return self.core.describe_actions()
 
     def commands(self) -> list[Command]:
         """What the command palette offers now."""

@@ -14,6 +14,7 @@ import numpy as np
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from pixelide.dialects import mistake, parse
+from pixelide.env.briefed import Briefed
 from pixelide.models.actions import Turn
 from pixelide.models.checkpoints import Checkpoint, require_checkpoint
 from pixelide.models.errors import ActionError, ChannelError, UsageError, explain
@@ -90,7 +91,7 @@ def _located(task: TaskName | Task) -> Task | str:
     return find_task(task) if is_here else wanted.id
 
 
-class RemoteEnv:
+class RemoteEnv(Briefed):
     """It takes the arguments of `Env`. Without a connection, a reset makes one."""
 
     def __init__(self, dial: Dial, task: TaskName | Task, **options: Any) -> None:
