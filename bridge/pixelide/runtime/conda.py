@@ -104,6 +104,8 @@ def _apply(patch: Patch, root: Path) -> None:
     path = root / patch.file
     source = path.read_bytes()
     if source.count(patch.old.encode()) != 1:
-        raise SetupError(f"A patch does not fit {patch.file}. Update it in images/runtime.toml.")
+        raise SetupError(
+            f"The patch of {patch.old!r} does not fit {patch.file}. Update it in images/patches."
+        )
     path.unlink()  # It is a hard link into the package cache.
     path.write_bytes(source.replace(patch.old.encode(), patch.new.encode()))

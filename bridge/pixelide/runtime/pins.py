@@ -1,10 +1,10 @@
-"""images/runtime.toml, read."""
+"""images/runtime.toml and images/patches, read."""
 
 import re
 import tomllib
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, Field, JsonValue, ValidationError, model_validator
 
@@ -41,8 +41,8 @@ _NpmVersion = Annotated[str, _like(r"\*|[~^]?\d+(\.\d+){0,2}", "a version such a
 _Variable = Annotated[str, _like(r"[A-Za-z_]\w*", "a variable's name")]
 
 
-class Patch(BaseModel, frozen=True):
-    file: str
+class Patch(BaseModel, frozen=True, extra="forbid"):
+    file: str = "share/code-server/lib/vscode/out/vs/code/browser/workbench/workbench.js"
     old: str
     new: str
 
@@ -134,6 +134,13 @@ def own_files(name: str) -> Path | None:
     return found
 
 
+def _read(file: Path) -> dict[str, Any]:
+    return tomllib.loads(file.read_text(encoding="utf-8"))
+
+
 @cache
 def pins() -> Pins:
-    return Pins.model_validate(tomllib.loads(asset("images/runtime.toml").read_text(encoding="utf-8")))
+    runtime = _read(asset("images/runtime.toml"))
+    files = sorted(asset("images/patches").glob("*.toml"))
+    runtime["environments"]["ide"]["patches"] = [patch for file in files for patch in _read(file)["patches"]]
+    return Pins.model_validate(runtime)

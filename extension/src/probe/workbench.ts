@@ -1,4 +1,4 @@
-/** The other end of the patches to the workbench in images/runtime.toml. */
+/** The other end of the patches to the workbench in images/patches. */
 import type { Forbid, ShowChanges, WatchFolder } from "../protocol";
 import { epochCommand } from "./checkpoints/epoch";
 import { noteCommand } from "./uses";
