@@ -1,0 +1,1 @@
+"""pixelide beside the usual stack. `python -m tests.bench` is its command."""
