@@ -142,6 +142,12 @@ class FindRepositories(Call[None], frozen=True):
     folders: list[str]
 
 
+class StopServers(Call[None], frozen=True):
+    """End the language servers. Each starts again when a file of its language opens."""
+
+    method: Literal["stop_servers"] = "stop_servers"
+
+
 class WatchFolder(Call[None], frozen=True):
     """Stop watching the open folder for changes, or start afresh."""
 
@@ -202,6 +208,7 @@ HOST_CALLS = (
     ListCommands,
     RunCommand,
     FindRepositories,
+    StopServers,
     RaiseCommandFailure,
     AskCommand,
     TypingIsLiteral,

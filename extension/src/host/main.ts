@@ -8,6 +8,7 @@ import { documents, isUnsaved, typingIsLiteral } from "./documents";
 import { watchEvents } from "./events";
 import { findRepositories, refreshGit } from "./git";
 import { startLanguage } from "./language";
+import { stopServers } from "./language/servers";
 import { startLean } from "./lean";
 import { startRunning } from "./running";
 import { followShells } from "./shells";
@@ -37,6 +38,7 @@ export function activate(context: vscode.ExtensionContext): void {
     is_unsaved: ({ path }) => isUnsaved(path),
     git_is_stale: () => work.noteFilesChanged(),
     find_repositories: ({ folders }) => findRepositories(folders),
+    stop_servers: stopServers,
     refresh_git: () => (void work.follow("git", refreshGit()), null),
     use_tool: ({ action }) => useTool(tools, action),
     ask_command: askCommand,

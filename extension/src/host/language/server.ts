@@ -63,8 +63,14 @@ export class Server {
     if (failure) throw new Error(`A request to ${this.label} failed: ${failure.message}`);
   }
 
+  async stop(): Promise<void> {
+    const { client } = this;
+    this.starting = this.client = undefined;
+    await client?.dispose().catch(() => undefined);
+  }
+
   dispose(): void {
-    this.client?.dispose().catch(() => undefined);
+    void this.stop();
   }
 
   private async launch(): Promise<LanguageClient> {

@@ -12,6 +12,11 @@ export function serverOf({ languageId, uri }: vscode.TextDocument): Server | und
   return uri.scheme === "file" ? servers.find(({ spec }) => spec.languages.includes(languageId)) : undefined;
 }
 
+export async function stopServers(): Promise<null> {
+  await Promise.all(servers.map((server) => server.stop()));
+  return null;
+}
+
 export function startServersOnDemand(): vscode.Disposable[] {
   // The client tells the person of a failure, and an action that needs the server tries again.
   const start = (document: vscode.TextDocument) =>
