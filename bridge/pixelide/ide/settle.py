@@ -4,6 +4,7 @@ import asyncio
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import cycle
 
 from pixelide.channel.replies import Gone
 from pixelide.ide.ide import Ide
@@ -42,7 +43,7 @@ class Settler:
     def __init__(self, ide: Ide, timeout: float) -> None:
         self.ide = ide
         self._timeout = timeout
-        self._beacon = 0
+        self._beacons = cycle(_BEACONS)
 
     async def settle(self) -> list[str]:
         """Wait for the IDE to rest. Returns what it was still doing at the deadline."""
@@ -84,6 +85,9 @@ class Settler:
                     if grace and host.used_grace and not host.busy:
                         deadline, grace = time.monotonic() + timeout, 0
                         continue
+                    in_time = not (rest.busy or host.busy) and time.monotonic() < deadline
+                    if in_time and await ide.probe(GetActivity()) != rest.activity:
+                        continue
                     page, shown = await self._present(elements)
                     view = await self._capture(page) if capture else None
                     ide.require_parts()
@@ -99,12 +103,12 @@ class Settler:
 
     async def _present(self, elements: bool) -> tuple[Page, bool]:
         """Read the page, and wait until the display shows it as it was read."""
-        self._beacon += 1
-        grey = _BEACONS[self._beacon % len(_BEACONS)]
+        showing = self.ide.display.corner()
+        grey = next(grey for grey in self._beacons if (grey,) * 3 != showing)
         page = await self.ide.probe(Look(beacon=grey, elements=elements))
         deadline = time.monotonic() + _PAINT_TIMEOUT
         while not (shown := self.ide.display.corner() == (grey,) * 3) and time.monotonic() < deadline:
-            await asyncio.sleep(0.002)
+            await asyncio.sleep(0.001)
         return page, shown
 
     async def _capture(self, page: Page) -> View:

@@ -1,6 +1,7 @@
 /** The half of the extension that runs in the browser, before any script of the page, in every frame. */
 import { answer, type Handlers } from "../dispatch";
 import type { ProbeMethods, Request, Response } from "../protocol";
+import { batchingHooks, catchUpBeforeOtherInput } from "./batching";
 import { blockBrowserShortcuts, keepBrowserOut, typeBorrowedKeysAsText, waitOutZoomBubble } from "./browser";
 import { checkpointHandlers } from "./checkpoints";
 import { watchEpochs } from "./checkpoints/epoch";
@@ -89,7 +90,12 @@ function workbenchProbe(top: Window): Window["__pixelide"] {
 
 const top = window.top ?? window;
 if (window === top)
-  window.__pixelide = { answer: (request) => answer(handlers, request), adopt, ...workbenchHooks };
+  window.__pixelide = {
+    answer: (request) => answer(handlers, request),
+    adopt,
+    ...workbenchHooks,
+    ...batchingHooks,
+  };
 if (navigator.userAgent.includes("Headless")) {
   followPage(); // The browser that photographs previews, which holds no workbench.
 } else if (window === top) {
@@ -104,6 +110,7 @@ if (navigator.userAgent.includes("Headless")) {
   hear("changed", () => work.touch());
   startWitness();
   typeBorrowedKeysAsText();
+  catchUpBeforeOtherInput();
   watchLeaving();
   watchNavigation();
   waitOutZoomBubble();

@@ -1,11 +1,9 @@
 /** Finding the controls that a click can reach, in every frame and shadow root. */
 import type { Element as Control, Spot } from "../protocol";
 import { controlAround, CONTROLS, isControl, nameOf, receives, roleOf } from "./controls";
-import { hear, isFrame, parentOf, tell } from "./frames";
+import { hear, isFrame, tell } from "./frames";
+import { type Box, holds, Layout, overlap, type Point, topmost } from "./geometry";
 import { sleep } from "./native";
-
-type Point = [number, number];
-type Box = [number, number, number, number];
 
 /** A control in its document's coordinates, with points at which that document would give it the click. */
 interface Found {
@@ -23,15 +21,6 @@ const SPOTS = [0.5, 0.25, 0.75, 0.06, 0.94].flatMap((y) =>
   [0.5, 0.25, 0.75, 0.06, 0.94].map((x): Point => [x, y]),
 );
 
-function topmost(document: Document, [x, y]: Point): Element | null {
-  let element = document.elementFromPoint(x, y);
-  // The Refactor and Quick Fix menus lie under this until the pointer moves, as it does before a click.
-  if (element?.matches(".context-view-pointerBlock")) element = document.elementsFromPoint(x, y)[1] ?? null;
-  for (let inner; (inner = element?.shadowRoot?.elementFromPoint(x, y)) && inner !== element;)
-    element = inner;
-  return element;
-}
-
 function allIn(root: Document | ShadowRoot, selector: string): Element[] {
   // The workbench is large, and keeps its shadow roots in hosts of one class.
   const hosts = root.querySelectorAll(window === window.top && root === document ? ".shadow-root-host" : "*");
@@ -39,52 +28,30 @@ function allIn(root: Document | ShadowRoot, selector: string): Element[] {
   return [...root.querySelectorAll(selector), ...nested];
 }
 
-function boxOf(element: Element): Box {
-  const { left, top, right, bottom } = element.getBoundingClientRect();
-  return [left, top, right, bottom];
-}
-
-function overlap(a: Box, b: Box): Box {
-  return [Math.max(a[0], b[0]), Math.max(a[1], b[1]), Math.min(a[2], b[2]), Math.min(a[3], b[3])];
-}
-
-/** The part of an element that its scrolling ancestors and the viewport leave in view. */
-function visibleBox(element: Element, view: Window): Box {
-  let box = overlap(boxOf(element), [0, 0, view.innerWidth, view.innerHeight]);
-  let position = view.getComputedStyle(element).position;
-  const { body } = view.document;
-  for (
-    let parent = parentOf(element);
-    parent && parent !== body && position !== "fixed";
-    parent = parentOf(parent)
-  ) {
-    const style = view.getComputedStyle(parent);
-    if (position === "absolute" && style.position === "static" && style.transform === "none") continue;
-    if (style.overflow !== "visible") box = overlap(box, boxOf(parent));
-    position = style.position;
-  }
-  return box;
-}
-
-function isShown(element: Element, view: Window): boolean {
-  if (!element.checkVisibility({ opacityProperty: true, visibilityProperty: true })) return false;
-  return isLarge(overlap(boxOf(element), [0, 0, view.innerWidth, view.innerHeight]));
+function isShown(element: Element): boolean {
+  return element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
 }
 
 function isLarge([left, top, right, bottom]: Box): boolean {
   return right - left >= MIN_SIDE && bottom - top >= MIN_SIDE;
 }
 
-function reachable(element: Element, view: Window): Found[] {
-  const box = visibleBox(element, view);
+function reachable(element: Element, layout: Layout): Found[] {
+  const { view } = layout;
+  if (!isLarge(overlap(layout.box(element), layout.viewport))) return [];
+  const box = layout.visible(element);
   if (!isLarge(box)) return [];
   const points: Point[] = [];
+  const covered: Box[] = [];
   for (const [across, down] of SPOTS) {
     const point: Point = [
       Math.floor(box[0] + (box[2] - box[0]) * across),
       Math.floor(box[1] + (box[3] - box[1]) * down),
     ];
-    if (receives(element, topmost(view.document, point))) points.push(point);
+    if (covered.some((cover) => holds(cover, point))) continue; // Hit tests are most of a look's time.
+    const hit = topmost(view.document, point);
+    if (receives(element, hit)) points.push(point);
+    else covered.push(...layout.covers(element, hit));
     // A frame's controls keep spare points, since the page around it may cover some.
     if (points.length && view === view.top) break;
   }
@@ -92,11 +59,13 @@ function reachable(element: Element, view: Window): Found[] {
 }
 
 async function findIn(view: Window): Promise<Found[]> {
-  const shown = allIn(view.document, `${CONTROLS}, a, iframe`).filter(
-    (element) => (isFrame(element) || isControl(element)) && isShown(element, view),
-  );
-  const own = shown.filter((element) => !isFrame(element)).flatMap((element) => reachable(element, view));
-  const framed = await Promise.all(shown.filter(isFrame).map((frame) => findInFrame(frame, view)));
+  const layout = new Layout(view);
+  const shown = allIn(view.document, `${CONTROLS}, a, iframe`).filter(isShown);
+  const own = shown
+    .filter((element) => !isFrame(element) && (element.localName !== "a" || isControl(element)))
+    .flatMap((element) => reachable(element, layout));
+  const frames = shown.filter(isFrame).filter((frame) => isLarge(layout.visible(frame)));
+  const framed = await Promise.all(frames.map((frame) => findInFrame(frame, view)));
   return [...own, ...framed.flat()].slice(0, MAX_CONTROLS);
 }
 
@@ -104,9 +73,10 @@ async function findInFrame(frame: HTMLIFrameElement, view: Window): Promise<Foun
   const inner = frame.contentWindow;
   if (!inner) return [];
   const found = await (frame.contentDocument ? findIn(inner) : askForeign(inner));
-  const [left, top] = boxOf(frame);
+  const layout = new Layout(view);
+  const [left, top] = layout.box(frame);
   const [dx, dy] = [left + frame.clientLeft, top + frame.clientTop];
-  const clip = visibleBox(frame, view);
+  const clip = layout.visible(frame);
   return found
     .map(({ role, name, box, points }) => ({
       role,
@@ -158,9 +128,7 @@ export async function spotAt(screenX: number, screenY: number): Promise<Spot> {
 
 async function controlAt(element: Element | null, point: Point): Promise<Control | null> {
   if (element && isFrame(element)) {
-    const holds = ({ box }: Found) =>
-      box[0] <= point[0] && point[0] < box[2] && box[1] <= point[1] && point[1] < box[3];
-    const innermost = (await findInFrame(element, window)).findLast(holds);
+    const innermost = (await findInFrame(element, window)).findLast(({ box }) => holds(box, point));
     return innermost ? onScreen({ ...innermost, points: [point] }) : null;
   }
   const control = controlAround(element);
@@ -169,7 +137,7 @@ async function controlAt(element: Element | null, point: Point): Promise<Control
     onScreen({
       role: roleOf(control),
       name: nameOf(control),
-      box: visibleBox(control, window),
+      box: new Layout(window).visible(control),
       points: [point],
     })
   );

@@ -7,6 +7,8 @@ const REGULAR_FRAME = 1;
 const CONTROL_FRAME = 2;
 const JSON_REPLY = 9;
 const EXTENSION_HOST_HANDSHAKE = '"desiredConnectionType":2';
+/** The command by which the host half learns that the page has all that it sent before. */
+const BARRIER = '["noop"';
 
 /** Enough of a frame to tell which call it begins or ends, or whom a handshake is for. */
 const PEEK_BYTES = 512;
@@ -107,8 +109,10 @@ function follow(socket: WebSocket): void {
   });
   const received = framer((type, body) => {
     if (type !== REGULAR_FRAME) return;
-    work.touch();
     const message = parse(body);
+    if (message && "opens" in message && message.method === "$executeCommand" && text(body).includes(BARRIER))
+      return;
+    work.touch();
     if (message && "opens" in message) {
       theirs.set(message.opens, turn++);
       noteHostRequest(message.method);
