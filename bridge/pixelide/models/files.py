@@ -1,12 +1,14 @@
 """A tree of files as plain data, so that none of its paths or links is ever followed on the host."""
 
+import os
 import stat
+import time
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Literal
 from weakref import WeakValueDictionary
 
@@ -26,8 +28,11 @@ class Entry:
 
 Files = Mapping[str, Entry]
 
+_FOLDER = Entry(kind="folder", mode=0o755)
 _LARGE_BYTES = 2**22
-_large_in_use: WeakValueDictionary[tuple[int, ...], Entry] = WeakValueDictionary()
+# A file that changed this recently can change again and keep its times.
+_SETTLED_NS = 3 * 10**9
+_in_use: WeakValueDictionary[tuple[int, ...], Entry] = WeakValueDictionary()
 _large_last: deque[Entry] = deque(maxlen=1)
 
 
@@ -41,31 +46,38 @@ class Snapshot:
 
 def read_folder(root: Path) -> Files:
     """A folder on the host, without following its links. One that does not exist is empty."""
-    files = {}
-    for path in sorted(root.rglob("*")):
-        name, mode = path.relative_to(root).as_posix(), path.lstat().st_mode
-        if "__pycache__" in name.split("/"):
-            continue
-        if stat.S_ISLNK(mode):
-            files[name] = Entry(bytes(path.readlink()), "link")
-        elif stat.S_ISDIR(mode):
-            files[name] = Entry(kind="folder", mode=0o755)
-        elif stat.S_ISREG(mode):
-            files[name] = _read_file(path)
-    return files
+    return dict(_walk(str(root), "")) if root.is_dir() else {}
 
 
-def _read_file(path: Path) -> Entry:
-    """Hundreds of tasks may link to one large file. It is read once while in use, or if it was the last."""
-    facts = path.stat()
+def _walk(folder: str, prefix: str) -> Iterator[tuple[str, Entry]]:
+    with os.scandir(folder) as listing:
+        found = sorted((each for each in listing if each.name != "__pycache__"), key=lambda each: each.name)
+    for each in found:
+        name = prefix + each.name
+        if each.is_symlink():
+            yield name, Entry(bytes(Path(each).readlink()), "link")
+        elif each.is_dir():
+            yield name, _FOLDER
+            yield from _walk(each.path, f"{name}/")
+        elif each.is_file():
+            yield name, _read_file(each.path, each.stat())
+
+
+def _read_file(path: str, facts: os.stat_result) -> Entry:
+    """A file is read once while in use. So is the last large one, which hundreds of tasks may link to."""
     identity = (facts.st_dev, facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
-    entry = _large_in_use.get(identity) or Entry(
-        path.read_bytes(), mode=0o755 if facts.st_mode & stat.S_IXUSR else 0o644
-    )
-    if facts.st_nlink > 1 and facts.st_size >= _LARGE_BYTES:
-        _large_in_use[identity] = entry
+    if not (entry := _in_use.get(identity)):
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (making a Path costs more than the read)
+            entry = Entry(file.readall(), "file", 0o755 if facts.st_mode & stat.S_IXUSR else 0o644)
+        if _is_shared(facts) or time.time_ns() - max(facts.st_ctime_ns, facts.st_mtime_ns) > _SETTLED_NS:
+            _in_use[identity] = entry
+    if _is_shared(facts):
         _large_last.append(entry)
     return entry
+
+
+def _is_shared(facts: os.stat_result) -> bool:
+    return facts.st_nlink > 1 and facts.st_size >= _LARGE_BYTES
 
 
 def text_of(files: Files, name: str) -> str:
@@ -76,15 +88,20 @@ def text_of(files: Files, name: str) -> str:
 
 def overlay(base: Files, top: Files) -> Files:
     """`top` laid over `base`. Whatever in `base` is in the way goes, such as a link in place of a folder."""
-    folders = {parent for name in top for parent in _parents(name)}
+    folders = _folders_of(top)
     leaves = {name for name, entry in top.items() if entry.kind != "folder"}
+    buried = tuple(f"{name}/" for name in leaves.intersection(_folders_of(base)))
     kept = {
-        name: entry
-        for name, entry in base.items()
-        if name not in folders and leaves.isdisjoint(_parents(name))
+        name: entry for name, entry in base.items() if name not in folders and not name.startswith(buried)
     }
     return {**kept, **top}
 
 
-def _parents(name: str) -> list[str]:
-    return [str(parent) for parent in PurePosixPath(name).parents[:-1]]
+def _folders_of(files: Files) -> set[str]:
+    """Those that hold anything."""
+    folders: set[str] = set()
+    for name in files:
+        folder = name
+        while (folder := folder.rpartition("/")[0]) and folder not in folders:
+            folders.add(folder)
+    return folders

@@ -5,11 +5,11 @@ import os
 import tarfile
 import time
 from collections.abc import Iterable, Sequence
-from io import BytesIO
 from pathlib import PurePosixPath
 
 from pixelide.models.errors import Error, SandboxError, quoted
-from pixelide.models.files import Entry, Files, Snapshot
+from pixelide.models.files import Files, Snapshot
+from pixelide.sandbox import archives
 from pixelide.sandbox.base import HOME, KILLED, Damaged, Sabotaged, Sandbox
 from pixelide.sandbox.commands import Completed, require_alive, run
 
@@ -19,7 +19,6 @@ _TIMEOUT = 300
 _ATTEMPTS = 3
 # tar reads paths of any length, but cannot write one past PATH_MAX back.
 _MAX_PATH = 4000
-_TAR_TYPES = {"file": tarfile.REGTYPE, "folder": tarfile.DIRTYPE, "link": tarfile.SYMTYPE}
 
 
 class TooLarge(Error):
@@ -40,10 +39,12 @@ def _require_written(result: Completed, root: str) -> None:
         raise Unwritable(f"Could not write files to {root}, which its user must own: {result.stderr[-600:]}")
 
 
-async def put_files(sandbox: Sandbox, root: str, files: Files) -> None:
-    archive = await asyncio.to_thread(_pack, files)
+async def put_files(sandbox: Sandbox, root: str, files: Files, *, modified: int | None = None) -> None:
+    """`modified` is the time to give them, in seconds, in place of the present."""
+    archive = await asyncio.to_thread(archives.pack, files, modified or int(time.time()))
     # The two options are tar's defaults for every user but root, which an image may run as.
-    script = 'mkdir -p "$0" && exec tar -x -m --no-same-owner --no-same-permissions -C "$0"'
+    options = "--no-same-owner --no-same-permissions" + ("" if modified else " -m")
+    script = f'mkdir -p "$0" && exec tar -x -b 128 -B {options} -C "$0"'
     result = await run(sandbox, ["sh", "-c", script, root], stdin=archive, timeout=_TIMEOUT)
     _require_written(result, root)
 
@@ -105,39 +106,16 @@ async def take_snapshot(sandbox: Sandbox, only: Sequence[str] | None = None) -> 
         return Snapshot(work, None)
 
 
-def _pack(files: Files) -> bytes:
-    stream = BytesIO()
-    with tarfile.open(fileobj=stream, mode="w", format=tarfile.GNU_FORMAT) as archive:
-        for name, entry in sorted(files.items()):
-            member = tarfile.TarInfo(name)
-            member.type, member.mode, member.mtime = _TAR_TYPES[entry.kind], entry.mode, int(time.time())
-            if entry.kind == "link":
-                member.linkname = os.fsdecode(entry.content)
-            else:
-                member.size = len(entry.content)
-            archive.addfile(member, BytesIO(entry.content))
-    return stream.getvalue()
-
-
 def _unpack(data: bytes, root: str) -> Files:
     """In an image, the agent may have written the archive. Raises ValueError if no folder could give it."""
-    files, end = {}, 0
-    with tarfile.open(fileobj=BytesIO(data), mode="r:") as archive:
-        for count, member in enumerate(archive):
-            if count > MAX_FILES:
-                raise TooLarge(root)
-            if member.size < 0 or member.offset_data < end:
-                raise ValueError("its files overlap")
-            end = member.offset_data + member.size
-            name, mode = member.name.removeprefix("./").removesuffix("/"), member.mode & 0o777
-            if len(os.fsencode(name)) > _MAX_PATH:
-                continue
-            if member.isfile():
-                files[name] = Entry(data[member.offset_data : member.offset_data + member.size], mode=mode)
-            elif member.issym():
-                files[name] = Entry(os.fsencode(member.linkname), "link")
-            elif member.isdir() and name != ".":
-                files[name] = Entry(kind="folder", mode=mode | 0o700)
+    files = {}
+    for count, (member, entry) in enumerate(archives.members(data)):
+        if count > MAX_FILES:
+            raise TooLarge(root)
+        name = member.removeprefix("./").rstrip("/")
+        is_root = entry and entry.kind == "folder" and member.rstrip("/") == "."
+        if entry and not is_root and len(os.fsencode(name)) <= _MAX_PATH:
+            files[name] = entry
     _require_tree(files)
     return files
 
