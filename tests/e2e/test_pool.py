@@ -1,3 +1,5 @@
+import time
+
 import numpy as np
 import pytest
 
@@ -67,6 +69,9 @@ def test_a_warm_ide_is_like_a_cold_one_and_has_nothing_of_the_episode_before(ide
     assert {process for process in descendants() if process.name() == "Xvfb"} <= waiting
     assert vscode.editor == cold[1]
     assert np.array_equal(vscode.obs["screenshot"], cold[0])
+    vscode.do(key("ctrl+shift+t"), key("alt+Left"), key("ctrl+p"))
+    assert "sample.py" not in vscode.env.dom()
+    vscode.do(key("Escape"))
 
     vscode.shell("echo changed >src/pkg/a.py")
     vscode.until(lambda: vscode.editor["text"] == "changed\n")
@@ -83,6 +88,17 @@ def test_a_warm_ide_reads_what_vs_code_reads_only_on_opening(ide, pool, tmp_path
     pool.warm(task)
     pool.size = 0
     assert ide(task, pool=pool).do(key("f7"))["selection"] == "all"
+
+
+def test_an_expected_task_is_in_place_before_its_reset(ide, pool, tmp_path):
+    task = write_task(tmp_path, FILES, open=["notes.md"], extra='setup = "touch /tmp/set-up"')
+    pool.expect(task)
+    pool.warm(task)
+    pool.size, warmed = 0, time.time()
+    vscode = ide(task, pool=pool)
+    assert (vscode.info["settled"], vscode.editor["text"]) == (True, FILES["notes.md"])
+    assert float(vscode.shell("stat -c %.9Y /tmp/set-up").stderr) < warmed
+    assert vscode.do(typed("x"))["text"] == "x" + FILES["notes.md"]
 
 
 def test_closing_a_pool_ends_what_it_is_starting(tmp_path):

@@ -5,9 +5,14 @@ import pytest
 
 from pixelide import AsyncEnv, Pool, UsageError
 from pixelide.env import pool as module
+from pixelide.env import spare
+from pixelide.env.machine import Restless
+from pixelide.env.spare import Order
 from pixelide.models.errors import DeskError
+from pixelide.tasks.catalog import find_task
+from tests.support import write_task
 
-SMALL, LARGE = (SimpleNamespace(size=size, site=SimpleNamespace(ide=True)) for size in (1, 2))
+SMALL, LARGE = (SimpleNamespace(size=size, extensions={}, site=SimpleNamespace(ide=True)) for size in (1, 2))
 
 
 @pytest.fixture
@@ -15,10 +20,10 @@ def booted(monkeypatch):
     machines = []
 
     class Machine:
-        well, closed, gate = True, False, None
+        well, closed, gate, task = True, False, None, None
 
         @classmethod
-        async def boot(cls, blueprint, *, ahead=False):
+        async def boot(cls, blueprint, *, ahead=False, is_awaited=None):
             if ahead and getattr(blueprint, "fails_ahead", False):
                 raise DeskError("Xvfb did not start.")
             if ahead and cls.gate:
@@ -26,6 +31,11 @@ def booted(monkeypatch):
             machines.append(self := cls())
             self.blueprint, self.ahead = blueprint, ahead
             return self
+
+        async def load_ahead(self, task):
+            if task.spec.setup:
+                raise Restless("Its setup leaves a program running.")
+            self.task = task
 
         async def is_well(self):
             return self.well
@@ -36,13 +46,77 @@ def booted(monkeypatch):
             self.closed = True
 
     monkeypatch.setattr(module, "Machine", Machine)
+    monkeypatch.setattr(spare, "Machine", Machine)
     monkeypatch.setattr(module.Blueprint, "of", lambda *_: SMALL)
     return machines
 
 
 async def filled(pool, blueprint):
     await pool.replenish(blueprint)
-    await asyncio.wait([boot for _, boot in pool._spares])
+    await asyncio.wait([*(each.ready for each in pool._spares), *pool._ending])
+
+
+@pytest.fixture
+def tasks(tmp_path):
+    for name in "abcd":
+        (tmp_path / name).mkdir()
+    return {name: find_task(write_task(tmp_path / name, {"file": name})) for name in "abcd"}
+
+
+async def reset(pool, task):
+    """How it was served: loaded ahead, warm or cold."""
+    machine = await pool.take(SMALL, await Order.of(task, SMALL))
+    assert machine.task is None or machine.task.workspace == task.workspace
+    await pool.replenish(SMALL)
+    return "L" if machine.task else "w" if machine.ahead else "c"
+
+
+@pytest.mark.parametrize(
+    ("size", "asked", "served"),
+    [
+        (1, "abcdabcd", "cwwwwwww"),
+        (1, "aaaaaa", "cwLLLL"),
+        (1, "aaaaaabbbbbbcccccc", "cwLLLLcLLLLLwLLLLL"),
+        (2, "aaaaaabbb", "cwLLLLwLL"),
+        (1, "aabccdaab", "cwcwwwwww"),
+    ],
+)
+async def test_a_task_that_keeps_coming_is_loaded_ahead(booted, tasks, size, asked, served):
+    async with Pool(size) as pool:
+        assert "".join([await reset(pool, tasks[name]) for name in asked]) == served
+
+
+async def test_expected_tasks_are_loaded_in_turn_and_nothing_else_is_started(booted, tasks):
+    async with Pool(2, guess=False) as pool:
+        await pool.aexpect(tasks["a"], times=2)
+        await pool.aexpect(tasks["b"].folder)
+        await pool.aexpect(tasks["c"].folder)
+        assert [await reset(pool, tasks[name]) for name in "adbac"] == ["L", "c", "L", "L", "L"]
+        assert not pool._spares
+    assert len(booted) == 5
+
+
+async def test_a_task_that_was_edited_since_it_was_expected_gets_another_machine(booted, tasks):
+    async with Pool(1) as pool:
+        await pool.aexpect(tasks["a"])
+        (tasks["a"].folder / "workspace/file").write_text("edited")
+        assert await reset(pool, tasks["a"].unread()) == "c"
+
+
+async def test_a_task_that_does_not_keep_gets_an_empty_spare(booted, tmp_path):
+    task = find_task(write_task(tmp_path, extra='setup = "serve &"'))
+    async with Pool(1) as pool:
+        await pool.aexpect(task)
+        await pool.awarm(task)
+        assert await reset(pool, task) == "w"
+        assert booted[0].closed
+
+
+async def test_a_spare_that_is_asked_for_does_not_wait_its_turn(booted):
+    async with Pool(1) as pool:
+        pool._turns = asyncio.Semaphore(0)
+        await pool.replenish(SMALL)
+        assert (await pool.take(SMALL)).ahead
 
 
 async def test_each_spare_is_handed_out_once_and_only_for_its_kind(booted):
@@ -73,6 +147,7 @@ async def test_a_spare_that_died_or_never_started_is_passed_over(booted):
         await filled(pool, SMALL)
         booted[0].well = False
         assert await pool.take(SMALL) is not booted[0]
+        await asyncio.wait(pool._ending)
         assert booted[0].closed
         failing = SimpleNamespace(site=SMALL.site, fails_ahead=True)
         await filled(pool, failing)
@@ -100,15 +175,13 @@ async def test_warming_reports_a_failed_start_and_can_be_tried_again(booted, mon
         assert (await pool.take(SMALL)).ahead
 
 
-async def test_a_spare_that_makes_room_is_closed_though_the_reset_is_cancelled(booted):
+async def test_a_spare_that_makes_room_is_closed_though_nobody_waits(booted):
     async with Pool(1) as pool:
         await filled(pool, SMALL)
         booted[0].gate = asyncio.Event()
-        evicting = asyncio.create_task(pool.replenish(LARGE))
-        while len(booted) < 2:
-            await asyncio.sleep(0)
-        evicting.cancel()
-        await asyncio.wait([evicting])
+        await pool.replenish(LARGE)
+        await pool._spares[0].ready
+        assert not booted[0].closed
         booted[0].gate.set()
     assert [machine.closed for machine in booted] == [True, True]
 

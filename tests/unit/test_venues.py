@@ -24,7 +24,7 @@ def setup_of(agent="litellm", **options):
         ([setup_of()], 8, 0),
         ([setup_of("reference")], 100, 0),
         ([setup_of(mode="text")], 100, 0),
-        ([setup_of(), setup_of(size=(800, 600)), setup_of()], 100, 0),
+        ([setup_of(), setup_of(size=(800, 600)), setup_of()], 100, 4),
     ],
 )
 async def test_ides_are_kept_warm_only_where_a_spare_gains_time(

@@ -14,6 +14,7 @@ from pixelide.env.checkpoints.fit import require_fit
 from pixelide.env.episode import Episode
 from pixelide.env.machine import Blueprint
 from pixelide.env.pool import Pool
+from pixelide.env.spare import Order
 from pixelide.grading import grader_for
 from pixelide.models.actions import Turn
 from pixelide.models.checkpoints import Checkpoint, CheckpointError, require_checkpoint
@@ -69,6 +70,7 @@ class AsyncEnv(Briefed):
             raise UsageError(f"`pool` takes a Pool, as in `pool=pixelide.Pool(2)`, not {pool!r}.")
         self._pool = pool or Pool(0)
         self._episode: Episode | None = None
+        self._closing: asyncio.Task[None] | None = None
         self._turn = asyncio.Lock()
 
     async def __aenter__(self) -> Self:
@@ -105,12 +107,13 @@ class AsyncEnv(Briefed):
 
     async def reset(self, *, seed: int | None = None, labels: Json | None = None) -> Outcome:
         async with self._turn, self._closing_on_failure():
-            await self._close()
+            await self._leave()
             if seed is None and self.task.spec.generator:
                 seed = random.randrange(*UNSEEN_SEEDS)
             task = self.task.at(seed or 0)
             grader, blueprint = grader_for(task), Blueprint.of(task, self.options)
-            self._episode = Episode(task, grader, await self._pool.take(blueprint), self.options)
+            machine = await self._pool.take(blueprint, await Order.of(task, blueprint))
+            self._episode = Episode(task, grader, machine, self.options)
             async with self._episode.machine.within_limits():
                 outcome = await self._episode.start(seed, labels or {})
             await self._pool.replenish(blueprint)
@@ -144,7 +147,9 @@ class AsyncEnv(Briefed):
             task = old.task if old else self.task.at(seed or 0)
             require_fit(point, task, self.options)
             async with self._closing_on_failure():
-                if not (old and await old.go_back(point, has_spares=self._pool.size > 0)):
+                if not (
+                    old and await old.go_back(point, has_spares=self._pool.has_empty(old.machine.blueprint))
+                ):
                     await self._resume(task, point)
                 return self.latest
 
@@ -163,7 +168,7 @@ class AsyncEnv(Briefed):
         """A new environment like this one, at `point` or where this stands. It is the caller's to close."""
         point = await self.checkpoint() if point is None else point
         twin = copy(self)
-        twin._episode, twin._turn = None, asyncio.Lock()
+        twin._episode, twin._closing, twin._turn = None, None, asyncio.Lock()
         await twin.restore(point)
         return twin
 
@@ -187,7 +192,24 @@ class AsyncEnv(Briefed):
         async with self._turn:
             await self._close()
 
-    async def _close(self) -> None:
+    async def _leave(self) -> None:
+        """Finish the episode's trace, and let its machine die meanwhile. One at most is dying."""
+        await self._until_closed()
         episode, self._episode = self._episode, None
         if episode:
-            await episode.close()
+            self._closing = asyncio.create_task(episode.machine.close())
+            await episode.close_trace()
+
+    async def _until_closed(self) -> None:
+        if closing := self._closing:
+            await asyncio.wait([closing])  # Cancelling the caller leaves no machine half closed.
+            self._closing = None
+            closing.result()
+
+    async def _close(self) -> None:
+        episode, self._episode = self._episode, None
+        try:
+            if episode:
+                await episode.close()
+        finally:
+            await self._until_closed()

@@ -2,13 +2,12 @@
 
 import asyncio
 import time
-from contextlib import AsyncExitStack
 from datetime import UTC, datetime
 from functools import partial
 
 from pixelide.env.checkpoints.keeper import Keeper
 from pixelide.env.checkpoints.window import FIRST_EPOCH, needs_own_window
-from pixelide.env.furnishing import furnish, task_images
+from pixelide.env.furnishing import task_images
 from pixelide.env.machine import Machine
 from pixelide.env.recording import Recording
 from pixelide.env.screen import Screen
@@ -60,10 +59,7 @@ class Episode:
         self._files = machine.files
         self._options = options
         self._screen = Screen(machine.ide, options) if machine.ide else None
-        self._cleanup = AsyncExitStack()
-        self._cleanup.push_async_callback(machine.close)
         self._recording: Recording | None = None
-        self._cleanup.push_async_callback(self._close_trace)
         self._recorded = 0
         # The checkpoint that was restored, until the trace says so.
         self._unrecorded: Branch | None = None
@@ -91,9 +87,12 @@ class Episode:
         return self.screen.ide
 
     async def _load(self, point: Checkpoint | None) -> None:
-        await self._keeper.begin(await furnish(self.workspace, self.task), point)
+        machine = self.machine
+        if not machine.is_loaded:
+            await machine.furnish(self.task, point.origin.time if point else None)
         if self._keeper.window and not (point and needs_own_window(point)):
-            await self.machine.show([] if point else self.task.spec.open)
+            if not machine.is_loaded:
+                await machine.show([] if point else self.task.spec.open)
             await self.screen.first_look()
             await self._keeper.window.enter(FIRST_EPOCH)
 
@@ -113,7 +112,7 @@ class Episode:
 
     async def _begin_trace(self) -> None:
         """Start one with the latest outcome, in place of any other."""
-        await self._close_trace()
+        await self.close_trace()
         if not self._options.trace:
             return
         self._recording, self._recorded = Recording(self._options.trace, self.task), 0
@@ -131,7 +130,7 @@ class Episode:
             branch=branch,
         )
 
-    async def _close_trace(self) -> None:
+    async def close_trace(self) -> None:
         recording, self._recording = self._recording, None
         if recording:
             await asyncio.to_thread(recording.close)
@@ -159,7 +158,7 @@ class Episode:
         except Error:
             return False
         if self.ending:
-            await self._close_trace()
+            await self.close_trace()
         await self._go_on_from(point)
         return True
 
@@ -297,4 +296,7 @@ class Episode:
         return self._final_grade
 
     async def close(self) -> None:
-        await self._cleanup.aclose()
+        try:
+            await self.close_trace()
+        finally:
+            await self.machine.close()

@@ -1,26 +1,42 @@
 """Putting a task into a workspace."""
 
+import time
+
 from pixelide.models.errors import ActionError, TaskError
 from pixelide.models.files import Files
 from pixelide.models.pictures import SUFFIXES, decode_picture
 from pixelide.models.results import Pixels
 from pixelide.sandbox.base import Sandbox
-from pixelide.sandbox.commands import run_script
+from pixelide.sandbox.commands import run, run_script
 from pixelide.sandbox.transfer import get_files, put_files
 from pixelide.tasks.task import Task
 
 _SETUP_TIMEOUT = 600
+# git reads every file that is not a whole second older than its index, each time that it is asked.
+_AGE = 2
+_INDEX = ".git/index"
 
 
-async def furnish(workspace: Sandbox, task: Task) -> Files:
-    """Put in the task's files and run its setup. Returns the work root as the agent will find it."""
+async def furnish(workspace: Sandbox, task: Task, *, has_ide: bool, not_after: int | None = None) -> Files:
+    """Put in the task's files, dated no later than `not_after` (in nanoseconds), and run its setup.
+
+    Returns the work root as the agent will find it.
+    """
     root = workspace.work_root
-    await put_files(workspace, root, task.workspace)
+    # In an image, a build must see that they are newer than what it has built.
+    modified = None if task.spec.image else min(time.time_ns(), not_after or 2**63) // 10**9 - _AGE
+    await put_files(workspace, root, task.workspace, modified=modified)
     if task.spec.setup:
         result = await run_script(workspace, f"set -e\n{task.spec.setup}", timeout=_SETUP_TIMEOUT, cwd=root)
         if result.exit_code != 0:
             raise TaskError(f"The setup of {task.id} failed: {result.stderr[-1000:] or 'no output'}")
-    elif not task.spec.image:
+    is_as_given = not (task.spec.setup or task.spec.image)
+    if has_ide and (_INDEX in task.workspace or not is_as_given):
+        # The index holds another disk's times and inodes. VS Code never renews them, and so at each save
+        # would have git read every file.
+        refresh = f"test -f {_INDEX} && exec git update-index -q --refresh >/dev/null"
+        await run(workspace, ["sh", "-c", refresh], cwd=root, timeout=_SETUP_TIMEOUT)
+    if is_as_given:
         return task.workspace
     files = await get_files(workspace, root)
     if missing := [path for path in task.spec.open if path not in files]:

@@ -1,18 +1,23 @@
-"""A sandbox, and the IDE in it, that are up and know no task yet."""
+"""A sandbox, and the IDE in it, which start without a task and are then given one."""
 
-from collections.abc import AsyncIterator, Mapping, Sequence
+import asyncio
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from typing import Self
 
+from pixelide.env.checkpoints.ledger import Ledger
+from pixelide.env.furnishing import furnish
 from pixelide.ide.extensions import install_extensions
 from pixelide.ide.features import switched_off
-from pixelide.ide.ide import Ide
+from pixelide.ide.ide import START_TIMEOUT, Ide
 from pixelide.ide.server import Profile
 from pixelide.ide.settings import Settings, zoom_level
+from pixelide.ide.settle import Settler
 from pixelide.ide.warm import WarmWindow
 from pixelide.models.actions import Action, CustomAction
 from pixelide.models.errors import Error, TaskError
+from pixelide.models.messages import GetDom
 from pixelide.models.options import Options, Size
 from pixelide.sandbox.backends import find_backend
 from pixelide.sandbox.base import Site, SiteSpec
@@ -47,12 +52,19 @@ class Blueprint:
         )
 
 
+class Restless(Error):
+    """A task has set something going, so its start would depend on how long the machine had waited."""
+
+
 class Machine:
     """It serves one episode."""
 
     site: Site
     files: Helper
+    ledger: Ledger
     ide: Ide | None = None
+    is_loaded = False
+    """Whether it was given its task ahead."""
     _window: WarmWindow | None = None
 
     def __init__(self, blueprint: Blueprint) -> None:
@@ -61,8 +73,10 @@ class Machine:
         self._cleanup = AsyncExitStack()
 
     @classmethod
-    async def boot(cls, blueprint: Blueprint, *, ahead: bool = False) -> Self:
-        """One that is started `ahead` of its task opens its window too."""
+    async def boot(
+        cls, blueprint: Blueprint, *, ahead: bool = False, is_awaited: Callable[[], bool] = bool
+    ) -> Self:
+        """One that is started `ahead` of its task opens its window too, unless it `is_awaited` by then."""
         self = cls(blueprint)
         try:
             self.site = await self.backend.start(blueprint.site)
@@ -70,17 +84,31 @@ class Machine:
             self.files = Helper(self.site.workspace, watch=blueprint.site.ide)
             if blueprint.site.ide:
                 async with self.within_limits():
-                    self.ide = await Ide.boot(self.site, blueprint.size, blueprint.profile, self._cleanup)
+                    self.ide = await self._boot_ide()
                     await install_extensions(self.site.workspace, blueprint.extensions)
                     # An extension may read the workspace as it starts. An image's has files already,
                     # and git would go on showing them as they were before the task's setup.
-                    if ahead and not (blueprint.extensions or blueprint.site.image):
+                    if ahead and not (is_awaited() or blueprint.extensions or blueprint.site.image):
                         self._window = WarmWindow(self.ide, self.site.workspace, blueprint.settings)
                         await self._window.open()
+                        if not is_awaited():
+                            await self._window.rehearse(python=blueprint.profile.toolchain == "python")
         except BaseException:
             await self.close()
             raise
         return self
+
+    async def _boot_ide(self) -> Ide:
+        blueprint = self.blueprint
+        # In an image, the setup may replace the folder that the helper's shell starts in.
+        helper = asyncio.create_task(asyncio.sleep(0) if blueprint.site.image else self.files.start())
+        try:
+            ide = await Ide.boot(self.site, blueprint.size, blueprint.profile, self._cleanup)
+            await helper
+        finally:
+            helper.cancel()
+            await asyncio.gather(helper, return_exceptions=True)
+        return ide
 
     async def is_well(self) -> bool:
         """Whether one that was started ahead has lost no part while it waited."""
@@ -89,7 +117,34 @@ class Machine:
                 self.ide.require_parts()
         except Error:
             return False
-        return not (self.ide and self._window) or await self.ide.is_responsive()
+        return not (self.ide and (self._window or self.is_loaded)) or await self.ide.is_responsive()
+
+    async def furnish(self, task: Task, not_after: int | None = None) -> None:
+        """Put the task in, with no file newer than `not_after`, and follow what changes from there."""
+        # Python's has asked the interpreter for its path, which a setup may change.
+        if self._window and (task.spec.setup or not any(path.endswith(".py") for path in task.spec.open)):
+            await self._window.stop_servers()
+        has_ide = self.ide is not None
+        start = await furnish(self.site.workspace, task, has_ide=has_ide, not_after=not_after)
+        self.ledger = Ledger(self.files, start, watch=has_ide)
+        await self.ledger.begin(not_after)
+
+    async def load_ahead(self, task: Task) -> None:
+        """All that a reset does before it looks at the screen."""
+        assert self.ide is not None
+        async with self.within_limits():
+            await self.furnish(task)
+            if self.ledger.elders:
+                raise Restless("Its setup leaves a program running.")
+            await self.show(task.spec.open)
+            view = await Settler(self.ide, START_TIMEOUT / 4).view(elements=False)
+            if (
+                view.waiting_for
+                or view.editor.terminal
+                or "notification-toast" in await self.ide.probe(GetDom())
+            ):
+                raise Restless("It opens with a terminal, a notice, or work that goes on.")
+        self.is_loaded = True
 
     async def show(self, paths: Sequence[str]) -> None:
         """Open the workspace, with a tab for each path, once the task's files are in it."""

@@ -85,7 +85,8 @@ class Run:
         if self._begins_anew:  # They were other conditions' failures. What those spent still counts.
             self._folder.failed_tries.clear()
         self._folder.save(self.plan)
-        self._venue.expect(len(self.waiting), self.jobs)
+        ahead = self._venue.expect(len(self.waiting), self.jobs)
+        foreseen = self.jobs  # The first start at once.
         running: dict[asyncio.Task[Result | None], Slot] = {}
 
         async def take_finished() -> None:
@@ -97,7 +98,7 @@ class Run:
                     on_result(result)
 
         try:
-            for slot in self.waiting:
+            for begun, slot in enumerate(self.waiting, 1):
                 while running and not (
                     len(running) < self.jobs and self.budget.admits(slot, running.values())
                 ):
@@ -107,6 +108,9 @@ class Run:
                 if self._stopped:
                     break
                 running[asyncio.create_task(self._fill(slot))] = slot
+                while ahead and foreseen < min(begun + ahead, len(self.waiting)):
+                    await self._foresee(self.waiting[foreseen])
+                    foreseen += 1
             while running:
                 await take_finished()
         finally:
@@ -123,6 +127,10 @@ class Run:
             unplayed=unplayed,
             stopped=self._stopped if unplayed else None,
         )
+
+    async def _foresee(self, slot: Slot) -> None:
+        task, setup = self._experiment.tasks[slot.task].unread(), self._experiment.setups[slot.condition]
+        await self._venue.foresee(task, setup, self._asked.seed + slot.repeat)
 
     def _take(self, slot: Slot, result: Result) -> None:
         self.results[slot] = result

@@ -4,18 +4,17 @@ import asyncio
 import math
 import time
 from collections.abc import Callable, Collection
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from pixelide.agents import uses_model
 from pixelide.env.core import AsyncEnv, Core
-from pixelide.env.machine import Blueprint
 from pixelide.env.pool import Pool
 from pixelide.experiments import capacity
 from pixelide.experiments.conditions import Setup
-from pixelide.models.errors import ChannelError, SetupError, UsageError, needs_extra
+from pixelide.models.errors import ChannelError, SetupError, TaskError, UsageError, needs_extra
 from pixelide.models.limits import AskedLimits
 from pixelide.models.results import Outcome
 from pixelide.runtime import conda
@@ -42,8 +41,11 @@ class Venue(Protocol):
     async def check(self, task: Task, setup: Setup) -> None:
         """Refuse what is wrong with the pair, as far as that is cheap to tell."""
 
-    def expect(self, episodes: int, jobs: int) -> None:
-        """Told once, before the first environment."""
+    def expect(self, episodes: int, jobs: int) -> int:
+        """Told once, before the first environment. Returns how many waiting episodes to `foresee`."""
+
+    async def foresee(self, task: Task, setup: Setup, seed: int) -> None:
+        """Told of an episode before its turn."""
 
     def env(self, task: Task, setup: Setup, traces: Path) -> Core: ...
 
@@ -65,9 +67,9 @@ class _TakingTurns(AsyncEnv):
 
 class Here:
     def __init__(self, warm: int | None = None) -> None:
-        self.pool = Pool(warm or 0)
+        self.pool = Pool(warm or 0, guess=False)
         self._may_warm = warm is None
-        self._kind: Blueprint | None = None
+        self._has_ide = False
         self._starting = asyncio.Semaphore(capacity.cores())
 
     async def prepare(self, setups: Collection[Setup], jobs: int | None) -> int:
@@ -81,18 +83,21 @@ class Here:
 
     async def check(self, task: Task, setup: Setup) -> None:
         AsyncEnv(task, **_arguments(setup))
-        if self._may_warm and setup.options.has_desk:
-            # A spare gains time only while agents wait for a model, and only if the next episode can use it.
-            kind = Blueprint.of(task, setup.options)
-            self._kind = self._kind or kind
-            self._may_warm = uses_model(setup.settings) and kind == self._kind
+        if setup.options.has_desk:
+            self._has_ide = True
+            self._may_warm &= uses_model(setup.settings)  # A spare gains time only while agents wait.
 
-    def expect(self, episodes: int, jobs: int) -> None:
-        if self._may_warm and self._kind:
+    def expect(self, episodes: int, jobs: int) -> int:
+        if self._may_warm and self._has_ide:
             room = capacity.free_memory() // capacity.BYTES_IF_HEAVY - jobs
-            self.pool = Pool(
-                max(0, min(jobs, capacity.cores() // 2, episodes - jobs, room, capacity.MOST_JOBS))
+            self.pool.size = max(
+                0, min(jobs, capacity.cores() // 2, episodes - jobs, room, capacity.MOST_JOBS)
             )
+        return self.pool.size
+
+    async def foresee(self, task: Task, setup: Setup, seed: int) -> None:
+        with suppress(TaskError):  # Its own turn will report that.
+            await self.pool.aexpect(task, seed=seed, **_arguments(setup))
 
     def env(self, task: Task, setup: Setup, traces: Path) -> Core:
         env = _TakingTurns(task, pool=self.pool, **_arguments(setup, traces))
@@ -118,7 +123,10 @@ class _Elsewhere:
             async with self.env(task, setup, None) as env:
                 await env.open()
 
-    def expect(self, episodes: int, jobs: int) -> None:
+    def expect(self, episodes: int, jobs: int) -> int:
+        return 0
+
+    async def foresee(self, task: Task, setup: Setup, seed: int) -> None:
         pass
 
     def env(self, task: Task, setup: Setup, traces: Path | None) -> RemoteEnv:

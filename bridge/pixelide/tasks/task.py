@@ -9,7 +9,7 @@ from hashlib import sha256
 from io import BytesIO
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal, Self
-from zipfile import ZipFile
+from zipfile import ZipFile, ZipInfo
 
 from pydantic import (
     AfterValidator,
@@ -309,10 +309,11 @@ def read_packages(paths: Iterable[Path]) -> dict[str, bytes]:
 
 
 def pack_extension(files: Files) -> bytes:
+    """With no dates, so that the same files give the same bytes, which a pool matches on."""
     with ZipFile(stream := BytesIO(), "w") as package:
         for name, entry in files.items():
             if entry.kind == "file":
-                package.writestr(f"extension/{name}", entry.content)
+                package.writestr(ZipInfo(f"extension/{name}"), entry.content)
     return stream.getvalue()
 
 

@@ -2,6 +2,7 @@
 
 # ruff: noqa: E402
 import json
+import os
 import select
 import sys
 from pathlib import Path
@@ -38,7 +39,7 @@ def main() -> None:
     requests, answers = sys.stdin.buffer, sys.stdout.buffer
     shell = Shell()
     checkpoints = Checkpoints(shell)
-    changes = Changes(".") if "--watch" in sys.argv else None
+    changes = None
     print("ready", flush=True)
     while True:
         while requests not in select.select([requests, shell.output], [], [])[0]:
@@ -48,6 +49,9 @@ def main() -> None:
         request = json.loads(line)
         if changes:
             changes.take()  # The IDE's own watcher reports what happened between actions.
+        elif "--watch" in sys.argv and request.get("part") not in ("begin", "read"):
+            # Only now, since an agent with no file actions never needs it.
+            changes = Changes(os.environ["PIXELIDE_WORK_ROOT"])
         answer, payload = _answer(request, requests.read(request["size"]), shell, checkpoints)
         answer |= {"size": len(payload), "changes": changes.take() if changes else []}
         answers.write(json.dumps(answer).encode() + b"\n" + payload)

@@ -13,10 +13,10 @@ class Changes:
     def __init__(self, root: str) -> None:
         self._inotify = Inotify()
         self._folders: dict[int, Path] = {}
-        self._watch(Path(root).absolute())
+        self._watch(Path(root))
 
-    def _watch(self, root: Path) -> list[Path]:
-        """Returns the files found."""
+    def _watch(self, root: Path) -> list[tuple[Path, list[str]]]:
+        """Returns the folders found, with their files."""
         found = []
         for name, inner, files in os.walk(root):
             folder = Path(name)
@@ -24,7 +24,7 @@ class Changes:
             if folder.name in _NOT_ENTERED:
                 inner.clear()
             else:
-                found += [folder / file for file in files]
+                found.append((folder, files))
         return found
 
     def take(self) -> list[tuple[str, str]]:
@@ -37,7 +37,7 @@ class Changes:
             arrived = bool(mask & (CREATE | MOVED_TO))
             is_new.setdefault(path, arrived)
             if arrived and mask & IS_FOLDER and path.parent.name not in _NOT_ENTERED:
-                is_new |= dict.fromkeys(self._watch(path), True)
+                is_new |= {folder / file: True for folder, files in self._watch(path) for file in files}
         return [
             (os.fsencode(path).decode(errors="replace"), _kind(path, new=new))
             for path, new in list(is_new.items())[:_MAX_REPORTED]

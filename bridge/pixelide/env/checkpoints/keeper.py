@@ -44,10 +44,9 @@ class Keeper:
         """The work root as the agent found it."""
         return self._ledger.start
 
-    async def begin(self, start: Files, point: Checkpoint | None) -> None:
-        """Call it once the task's files are in, and before the IDE opens them."""
-        self._ledger = Ledger(self._machine.files, start, watch=self.window is not None)
-        await self._ledger.begin(point.origin.time if point else None)
+    @property
+    def _ledger(self) -> Ledger:
+        return self._machine.ledger
 
     async def work(self) -> Files | None:
         """The work root as it stands, for the cost of what changed. None where that is too much."""

@@ -65,7 +65,7 @@ class Ledger:
     def __init__(self, helper: Helper, start: Files, *, watch: bool) -> None:
         self._helper = helper
         self._watch = watch
-        self._elders: list[str] = []
+        self.elders: list[str] = []
         self._lost = False
         self.start = start
         self.time = 0
@@ -76,7 +76,7 @@ class Ledger:
     async def _ask(self, part: str, payload: bytes = b"", **fields: Any) -> tuple[_Said, memoryview]:
         folders = (self._helper.sandbox.work_root, HOME, "/tmp", "/var/tmp", "/dev/shm", "~")
         fields |= {"roots": dict(zip(ROOTS, folders, strict=True)), "left_out": _LEFT_OUT}
-        fields |= {"watch": self._watch or part != "begin", "elders": self._elders, "time": self.time}
+        fields |= {"watch": self._watch or part != "begin", "elders": self.elders, "time": self.time}
         try:
             answer = await self._helper.checkpoint(
                 payload, part=part, timeout=_TIMEOUT, max_answer=MAX_BYTES + 2**28, **fields
@@ -95,7 +95,7 @@ class Ledger:
         # Files that cannot be followed are no reason to refuse the episode. `read` will say what is wrong.
         with suppress(CheckpointError):
             said, _ = await self._ask("begin", names, not_after=not_after)
-            self.time, self._elders = said.time, said.elders
+            self.time, self.elders = said.time, said.elders
 
     def rebase(self, start: Files) -> None:
         """Measure against the start of another run of the task's setup."""
