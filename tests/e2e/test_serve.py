@@ -107,7 +107,6 @@ def test_frames_arrive_whole_and_the_command_takes_its_ides_with_it(tmp_path):
         assert "monaco-workbench" in env.dom()
         assert any(command.id == "workbench.action.files.save" for command in env.commands())
 
-        # The server named each frame by its hash, and the client stored what it got by the same rule.
         trace = Trace(info["trace"])
         stored = [trace.episode.first, *(step.after for step in trace.steps())]
         assert len({each.frame for each in stored}) >= 3

@@ -20,19 +20,23 @@ TASK = b'instruction = "Do it."\n%b\n[grade]\nkind = "command"\ncommand = "true"
 FOLDER = ("folder", 0, b"")
 
 
-def test_pictures_arrive_exactly_and_a_small_change_costs_little():
+@pytest.mark.parametrize("shape", [(200, 320, 3), (201, 301, 3)])
+def test_pictures_arrive_exactly_and_a_small_change_costs_little(shape):
     sender, receiver, random = Wire(), Wire(), np.random.default_rng(0)
-    screen, marked = random.integers(256, size=(2, 200, 300, 3), dtype=np.uint8)
+    screen = random.integers(256, size=shape, dtype=np.uint8)
     sizes = []
     for images in ((), (), (screen[:7, ::2],), ()):
         screen = screen.copy()
         screen[5] += 1
-        data = sender.encode(Observation(instruction="", images=images, screenshot=screen, marked=marked))
+        screen[-1, -1, 2] += 1
+        data = sender.encode(Observation(instruction="", images=images, screenshot=screen))
         got = Observation.model_validate(receiver.decode(data))
-        assert all(map(np.array_equal, (got.screenshot, got.marked, *got.images), (screen, marked, *images)))
+        assert all(map(np.array_equal, (got.screenshot, *got.images), (screen, *images)))
         got.screenshot[:] = 0
         sizes.append(len(data))
-    assert sizes[1] < sizes[0] / 100
+    assert max(sizes[1], sizes[3]) < sizes[0] / 100
+    with pytest.raises(ChannelError, match="never sent"):
+        Wire().decode(data)
 
 
 def test_a_message_over_the_limit_is_neither_sent_nor_unpacked(monkeypatch):
@@ -46,9 +50,10 @@ def test_a_message_over_the_limit_is_neither_sent_nor_unpacked(monkeypatch):
 
 @pytest.mark.parametrize("name", ["..", "../a", "/a", "a/b", "a\\b", "C:a", "", "a\n"])
 def test_a_server_cannot_name_a_place_outside_the_clients_trace(name):
-    for fields in ({"name": name, "files": {}}, {"name": "trace", "files": {name: b""}}):
+    sound = dict(Shipment(name="trace", files={}, frames={}, steps=b""))
+    for fields in ({"name": name}, {"files": {name: b""}}, {"frames": {name: b""}}):
         with pytest.raises(ValidationError):
-            Shipment(**fields, frames=[], steps=b"")
+            Shipment(**sound | fields)
 
 
 def unpacked(tmp_path, files=(), keys=b"", grade=b""):

@@ -43,6 +43,16 @@ def test_a_trace_keeps_frames_losslessly_and_actions_that_it_does_not_know(folde
     assert [path.suffix for path in (folder / "frames").iterdir()] == [".png"]
 
 
+def test_a_frame_that_an_earlier_release_left_raw_opens_and_a_damaged_one_is_an_error(folder):
+    trace, (stored,) = pixelide.Trace(folder), (folder / "frames").iterdir()
+    stored.write_bytes(stored.read_bytes()[:2000])
+    with pytest.raises(pixelide.Error, match="damaged"):
+        trace.frame(trace.episode.first)
+    stored.unlink()
+    stored.with_suffix(".ppm").write_bytes(b"P6 64 48 255\n" + FRAME.tobytes())
+    assert np.array_equal(trace.frame(trace.episode.first), FRAME)
+
+
 def test_a_step_cut_short_is_left_out_but_other_damage_is_an_error(folder):
     steps = folder / "steps.jsonl"
     whole = steps.read_bytes()

@@ -19,7 +19,8 @@ from pixelide.runtime.pins import environment, pins
 from pixelide.sandbox.backends import backend_name
 from pixelide.tasks.standing import standing_of
 from pixelide.tasks.task import Task
-from pixelide.traces.format import Branch, Header, Json, Seen, Step
+from pixelide.traces.format import FRAMES_FOLDER, Branch, Header, Json, Seen, Step
+from pixelide.traces.frames import frame_file
 from pixelide.traces.writer import TraceWriter
 
 _json: TypeAdapter[JsonValue] = TypeAdapter(JsonValue)
@@ -55,6 +56,11 @@ class Recording(TraceWriter):
     def __init__(self, parent: Path, task: Task) -> None:
         super().__init__(parent, task.id)
         self._task = task
+
+    @property
+    def latest_frame(self) -> Path | None:
+        """The file of the last outcome's screenshot, for whoever would otherwise encode it again."""
+        return frame_file(self.folder / FRAMES_FOLDER, self._seen.frame) if self._seen.frame else None
 
     def went_back(self, branch: Branch, outcome: Outcome) -> None:
         """The next step starts from a checkpoint, which looked like `outcome` once restored."""

@@ -11,11 +11,11 @@ from pixelide.models.messages import Call
 from pixelide.models.results import Grade, Outcome
 from pixelide.models.state import Command
 from pixelide.models.surroundings import Surroundings
-from pixelide.serve.mirror import Shipment
+from pixelide.serve.mirror import FrameName, Shipment
 from pixelide.serve.parcel import Parcel, Wanted
 from pixelide.traces.format import Json
 
-VERSION: Final = 1
+VERSION: Final = 2
 
 
 class BusyError(Error):
@@ -136,5 +136,7 @@ class Reply(BaseModel, frozen=True):
     result: Any = None
     fault: Fault | None = None
     traces: list[Shipment] = []
+    frame: FrameName | None = None
+    """The outcome's screenshot, if the trace has it. It is not sent again. The client draws `marked`."""
     running: bool = True
     """False once there is no episode, as after most faults."""

@@ -14,6 +14,7 @@ from pixelide.env.core import AsyncEnv
 from pixelide.env.pool import Pool
 from pixelide.models.checkpoints import Checkpoint
 from pixelide.models.errors import ChannelError, Error, SetupError, TaskError, UsageError, explain
+from pixelide.models.results import Outcome
 from pixelide.serve import calls
 from pixelide.serve.calls import EnvCall, Fault, NotThere, Reply
 from pixelide.serve.mirror import Outbox
@@ -64,12 +65,23 @@ class Host:
 
     def _write(self, result: object, fault: Fault | None) -> bytes:
         traces, running = self._outbox.collect(), bool(self._env and self._env.running)
+        frame = None
+        if isinstance(result, Outcome):
+            result, frame = self._trimmed(result)
         try:
-            return self._wire.encode(Reply(result=result, fault=fault, traces=traces, running=running))
+            reply = Reply(result=result, fault=fault, traces=traces, frame=frame, running=running)
+            return self._wire.encode(reply)
         except UsageError as error:
             if traces:  # The client's trace would have a hole, so the connection must not go on.
                 raise
             return self._wire.encode(Reply(fault=Fault.of(error)))
+
+    def _trimmed(self, outcome: Outcome) -> tuple[Outcome, str | None]:
+        """Without the pictures that the client can make: see `Reply.frame`."""
+        assert self._env is not None
+        traced = self._env.episode.recording.latest_frame if self._env.options.trace else None
+        obs = outcome.obs.model_copy(update={"marked": None, **({"screenshot": None} if traced else {})})
+        return outcome.model_copy(update={"obs": obs}), traced.stem if traced else None
 
     async def _do(self, call: EnvCall) -> object:
         if isinstance(call, calls.Open):

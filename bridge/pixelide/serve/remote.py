@@ -13,6 +13,7 @@ from typing import Any, Self
 import numpy as np
 from pydantic import BaseModel, JsonValue, ValidationError
 
+from pixelide.desk.marked import draw_marks
 from pixelide.dialects import mistake, parse
 from pixelide.env.briefed import Briefed
 from pixelide.models.actions import Turn
@@ -152,7 +153,7 @@ class RemoteEnv(Briefed):
             raise UsageError(_NO_EPISODE)
         request = await _off_the_loop(self._wire.encode, call)
         try:
-            reply = await _off_the_loop(self._take, await link.ask(request))
+            reply = await _off_the_loop(self._take, call, await link.ask(request))
         except BaseException:  # Nobody knows what the other end has done, so the episode must not go on.
             self._link = None
             await link.close(cleanly=False)
@@ -161,9 +162,11 @@ class RemoteEnv(Briefed):
             self._latest = None
         if reply.fault:
             raise reply.fault.error
-        return Response(id=0, result=reply.result).answering(call)
+        result: Result = reply.result
+        return result
 
-    def _take(self, data: bytes) -> Reply:
+    def _take(self, call: Call[Any], data: bytes) -> Reply:
+        """Store its traces, and give it the result that the call has on this machine."""
         try:
             reply = Reply.model_validate(self._wire.decode(data))
         except ValidationError as error:
@@ -171,18 +174,28 @@ class RemoteEnv(Briefed):
         if self._inbox:
             for shipment in reply.traces:
                 self._inbox.store(shipment)
-        return reply
+        if reply.fault:
+            return reply
+        result = Response(id=0, result=reply.result).answering(call)
+        if isinstance(result, Outcome):
+            result = self._completed(result, reply.frame)
+        return reply.model_copy(update={"result": result})
+
+    def _completed(self, outcome: Outcome, frame: str | None) -> Outcome:
+        obs, info = outcome.obs, outcome.info
+        screenshot = self._inbox.frame(frame) if self._inbox and frame else obs.screenshot
+        marked = None if screenshot is None or obs.marks is None else draw_marks(screenshot, obs.marks)
+        obs = obs.model_copy(update={"screenshot": screenshot, "marked": marked})
+        if self._inbox and info.trace:
+            info = info.model_copy(update={"trace": str(self._inbox.parent / PurePosixPath(info.trace).name)})
+        return outcome.model_copy(update={"obs": obs, "info": info})
 
     async def _call(self, call: Call[Result]) -> Result:
         async with self._turn:
             return await self._exchange(call)
 
     async def _play(self, call: Call[Outcome]) -> Outcome:
-        outcome = await self._call(call)
-        if self._inbox and outcome.info.trace:
-            trace = str(self._inbox.parent / PurePosixPath(outcome.info.trace).name)
-            outcome = outcome.model_copy(update={"info": outcome.info.model_copy(update={"trace": trace})})
-        self._latest = outcome
+        self._latest = outcome = await self._call(call)
         return outcome
 
     async def _begin(self, call: Call[Outcome]) -> Outcome:
@@ -252,5 +265,3 @@ class RemoteEnv(Briefed):
             link, self._link = self._link, None
             if link:
                 await link.close(cleanly=closed)
-            if self._inbox:
-                await _off_the_loop(self._inbox.close)

@@ -1,4 +1,4 @@
-"""Messages as bytes: MessagePack, then Zstandard. A picture is sent as its change from the last."""
+"""Messages as bytes: MessagePack, then Zstandard. Of a screenshot, only what changed is sent."""
 
 import struct
 from pathlib import PurePath
@@ -7,6 +7,7 @@ from typing import Any
 import msgpack
 import numpy as np
 import zstandard
+from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from pixelide.models.errors import ChannelError, UsageError
@@ -15,30 +16,35 @@ from pixelide.models.results import Pixels
 MAX_BYTES = 256 * 2**20
 """Of a message, compressed or not."""
 
-_PICTURE, _LONG_INTEGER = 1, 2
-_SHAPE = struct.Struct("!II?")
-# A screenshot and its marked copy differ all over, so each follows its own kind.
-_MARKED = "marked"
+_PICTURE, _LONG_INTEGER, _SCREENSHOT, _CHANGE = 1, 2, 3, 4
+_SHAPE = struct.Struct("!II")
+# Eight words, so that the results of comparing them make one word in turn.
+_BLOCK = np.dtype("V64")
 
 
 class Wire:
     """One end of a connection. Both ends must see each of its messages, in order."""
 
     def __init__(self) -> None:
-        self._sent: dict[bool, Pixels] = {}
-        self._received: dict[bool, Pixels] = {}
+        self._sent: Pixels | None = None
+        self._received: Pixels | None = None
 
     def encode(self, message: object) -> bytes:
-        sent, marked = dict(self._sent), set()
+        sent, screenshot = self._sent, None
 
         def plain(value: object) -> object:
+            nonlocal sent, screenshot
             if isinstance(value, BaseModel):
-                marked.add(id(getattr(value, _MARKED, None)))
-                return dict(value)
+                screenshot = vars(value).get("screenshot", screenshot)
+                return vars(value)
             if isinstance(value, np.ndarray):
-                kind = id(value) in marked
-                change, sent[kind] = _change(value, sent.get(kind)), value
-                return msgpack.ExtType(_PICTURE, _SHAPE.pack(*value.shape[:2], kind) + change.tobytes())
+                kind = _PICTURE
+                if value is screenshot:
+                    earlier, sent = sent, np.ascontiguousarray(value)
+                    if earlier is not None and earlier.shape == sent.shape:
+                        return msgpack.ExtType(_CHANGE, _change(earlier, sent))
+                    kind = _SCREENSHOT
+                return msgpack.ExtType(kind, _SHAPE.pack(*value.shape[:2]) + value.tobytes())
             if isinstance(value, int):
                 return msgpack.ExtType(_LONG_INTEGER, b"%d" % value)
             if isinstance(value, PurePath):
@@ -65,12 +71,35 @@ class Wire:
     def _extended(self, code: int, data: bytes) -> object:
         if code == _LONG_INTEGER:
             return int(data)
-        height, width, kind = _SHAPE.unpack_from(data)
-        change = np.frombuffer(data, np.uint8, offset=_SHAPE.size).reshape(height, width, 3)
-        self._received[kind] = _change(change, self._received.get(kind))
-        return self._received[kind].copy()  # The caller may draw on its own.
+        if code != _CHANGE:
+            pixels = np.frombuffer(data, np.uint8, offset=_SHAPE.size).reshape(*_SHAPE.unpack_from(data), 3)
+            if code == _PICTURE:
+                return pixels.copy()
+            self._received = pixels.copy()
+        elif self._received is None:
+            raise ValueError("It changes a screenshot that was never sent")
+        else:
+            _apply(data, self._received)
+        return self._received.copy()  # The caller may draw on its own.
 
 
-def _change(pixels: Pixels, earlier: Pixels | None) -> Pixels:
-    """Zero where they agree. Applied twice, it gives `pixels` back."""
-    return pixels ^ earlier if earlier is not None and earlier.shape == pixels.shape else pixels
+def _in_blocks(pixels: Pixels) -> tuple[NDArray[np.void], Pixels]:
+    """Views of its whole blocks, and of the bytes after them."""
+    flat = pixels.reshape(-1)
+    whole = len(flat) - len(flat) % _BLOCK.itemsize
+    return flat[:whole].view(_BLOCK), flat[whole:]
+
+
+def _change(earlier: Pixels, later: Pixels) -> bytes:
+    """A bit for each block, the blocks that differ, and the bytes after the last."""
+    (old, _), (new, rest) = _in_blocks(earlier), _in_blocks(later)
+    differs = (old.view(np.uint64) != new.view(np.uint64)).view(np.uint64) != 0
+    return b"".join((np.packbits(differs).data, new[differs].tobytes(), rest.data))
+
+
+def _apply(change: bytes, pixels: Pixels) -> None:
+    blocks, rest = _in_blocks(pixels)
+    bits = np.frombuffer(change, np.uint8, (len(blocks) + 7) // 8)
+    differs = np.unpackbits(bits, count=len(blocks)).view(np.bool_)
+    changed = np.frombuffer(change, _BLOCK, np.count_nonzero(differs), bits.nbytes)
+    blocks[differs], rest[:] = changed, np.frombuffer(change, np.uint8, offset=bits.nbytes + changed.nbytes)

@@ -9,8 +9,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
-
 from pixelide.models.errors import TraceError
 from pixelide.models.results import Info, Observation
 from pixelide.runtime.places import write_whole
@@ -31,14 +29,19 @@ from pixelide.traces.format import (
 from pixelide.traces.frames import FrameWriter
 
 
-def _encoded(record: BaseModel, indent: int | None = None) -> bytes:
-    """ASCII JSON: it holds any text that an agent sends, and no character that looks like a line break."""
-    return json.dumps(record.model_dump(), indent=indent, default=datetime.isoformat).encode() + b"\n"
+def _plain(value: object) -> object:
+    return value.isoformat() if isinstance(value, datetime) else vars(value)
+
+
+def _json(value: object) -> str:
+    """ASCII: it holds any text that an agent sends, and no character that looks like a line break."""
+    return json.dumps(value, default=_plain, separators=(",", ":"), check_circular=False)
 
 
 class TraceWriter:
     _header: Header
     _counting: Counting
+    _after: tuple[Seen, str] | None = None
 
     def __init__(self, parent: Path, task: str) -> None:
         name = re.sub(r"[^\w.]+", "-", "-".join(task.split("/")[-2:]))[-50:].strip("-.")
@@ -61,9 +64,23 @@ class TraceWriter:
         with self._writing():
             frame = None if obs.screenshot is None else self._frames.save(obs.screenshot)
             images = [self._frames.save(image) for image in obs.images]
-        shown = obs.model_dump(mode="json", include={"text", "error", "outputs", "marks"})
+        shown = obs.model_dump(mode="json", include={"text", "error", "marks"})
         known = info.model_dump(mode="json", include={"exit_code", "editor", "settled", "recovered"})
-        return Seen(frame=frame, show_screenshot=bool(obs.show_screenshot), images=images, **shown, **known)
+        return Seen.model_construct(  # Its parts have been validated, and doing so again is slow.
+            frame=frame,
+            show_screenshot=bool(obs.show_screenshot),
+            images=images,
+            outputs=list(obs.outputs),
+            **shown,
+            **known,
+        )
+
+    def _line(self, step: Step) -> bytes:
+        """Most of a step is its two observations, and the first is the one that the last step ended with."""
+        earlier, self._after = self._after, (step.after, _json(step.after))
+        done = {id(seen): text for seen, text in filter(None, (earlier, self._after))}
+        fields = (f'"{name}":{done.get(id(value)) or _json(value)}' for name, value in step)
+        return f"{{{','.join(fields)}}}\n".encode()
 
     def begin(self, header: Header) -> None:
         self._header, self._counting = header, Counting(header)
@@ -71,19 +88,20 @@ class TraceWriter:
 
     def update(self, **fields: Any) -> Header:
         self._header = self._header.model_copy(update=fields)
+        text = json.dumps(self._header.model_dump(), indent=2, default=datetime.isoformat)
         with self._writing():
-            write_whole(self.folder / EPISODE_FILE, _encoded(self._header, indent=2))
+            write_whole(self.folder / EPISODE_FILE, f"{text}\n".encode())
         return self._header
 
     def append(self, step: Step) -> None:
         with self._writing(), (self.folder / STEPS_FILE).open("ab") as steps:
-            steps.write(_encoded(step))
+            steps.write(self._line(step))
         self._counting.add(step)
 
     def keep_draft(self, step: Step) -> None:
         """A step that may yet grow. Readers take it as the last one, until it is appended."""
         with self._writing():
-            write_whole(self.folder / DRAFT_FILE, _encoded(step))
+            write_whole(self.folder / DRAFT_FILE, self._line(step))
 
     def append_input(self, events: list[Json]) -> None:
         with self._writing(), (self.folder / INPUT_FILE).open("ab") as lines:
@@ -99,4 +117,4 @@ class TraceWriter:
             (self.folder / DRAFT_FILE).unlink(missing_ok=True)
 
     def close(self) -> None:
-        self._frames.close()
+        """Everything is on the disk already."""
