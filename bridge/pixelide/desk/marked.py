@@ -1,15 +1,14 @@
 """The Set-of-Marks picture."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from pixelide.models.results import Pixels
-from pixelide.models.state import Box, Mark
-
-Colour = tuple[int, int, int]
+from pixelide.models.state import Box, Mark, Point
 
 # Light enough for black digits. Neighbours differ, so a label is matched to its box by colour.
 _COLOURS = [
@@ -21,10 +20,19 @@ _COLOURS = [
     (200, 180, 255),
 ]
 _LABEL_HEIGHT = 13
+# NumPy fills a line far faster with a pixel as one item than as three.
+_PIXEL = np.dtype("V3")
+
+
+@lru_cache(maxsize=8)
+def _lines(length: int) -> list[NDArray[np.void]]:
+    """One in each colour."""
+    return [np.frombuffer(bytes(colour) * length, _PIXEL) for colour in _COLOURS]
 
 
 @cache
-def _label(number: int, colour: Colour) -> Pixels:
+def _label(number: int) -> Pixels:
+    colour = _COLOURS[number % len(_COLOURS)]
     font = ImageFont.load_default(13)
     image = Image.new("RGB", (round(font.getlength(str(number))) + 3, _LABEL_HEIGHT), colour)
     ImageDraw.Draw(image).text(
@@ -33,8 +41,11 @@ def _label(number: int, colour: Colour) -> Pixels:
     return np.array(image)
 
 
-def _label_place(box: Box, width: int, taken: Pixels) -> tuple[slice, slice]:
-    """The first free spot on the box's edge. Names start at the left, so wide boxes use the right."""
+def _label_place(box: Box, width: int, taken: list[int], picture_width: int) -> Point:
+    """The first free spot on the box's edge. Names start at the left, so wide boxes use the right.
+
+    `taken` has a number for each row of the picture, with a bit set for each pixel under a label.
+    """
     left, top, right, bottom = box
     above, below = top - _LABEL_HEIGHT + 3, bottom - 3
     spots = [
@@ -48,24 +59,39 @@ def _label_place(box: Box, width: int, taken: Pixels) -> tuple[slice, slice]:
         spots.insert(0, (left, below))
     if right - left > 150 or bottom - top > 40:
         spots = [(right - width, top), (right - 3 * width, top), *spots]
-    places = []
+    covered, bits = {}, (1 << width) - 1
     for x, y in spots:
-        x, y = max(0, min(x, taken.shape[1] - width)), max(0, min(y, taken.shape[0] - _LABEL_HEIGHT))
-        places.append((slice(y, y + _LABEL_HEIGHT), slice(x, x + width)))
-        if not taken[places[-1]].any():
-            return places[-1]
-    return min(places, key=lambda place: int(taken[place].sum()))
+        x, y = max(0, min(x, picture_width - width)), max(0, min(y, len(taken) - _LABEL_HEIGHT))
+        mask = bits << x
+        covered[x, y] = sum([(row & mask).bit_count() for row in taken[y : y + _LABEL_HEIGHT] if row])
+        if not covered[x, y]:
+            return x, y
+    return min(covered, key=covered.__getitem__)
+
+
+@lru_cache(maxsize=64)  # Most steps move no mark.
+def _label_places(boxes: tuple[tuple[int, Box], ...], width: int, height: int) -> list[Point]:
+    taken, places = [0] * height, []
+    for number, box in boxes:
+        label_width = _label(number).shape[1]
+        x, y = _label_place(box, label_width, taken, width)
+        mask = ((1 << label_width) - 1) << x
+        taken[y : y + _LABEL_HEIGHT] = [row | mask for row in taken[y : y + _LABEL_HEIGHT]]
+        places.append((x, y))
+    return places
 
 
 def draw_marks(screenshot: Pixels, marks: Sequence[Mark]) -> Pixels:
     picture = screenshot.copy()
-    for mark in marks:
-        left, top, right, bottom = mark.box
-        inside = picture[top:bottom, left:right]
-        inside[:1] = inside[-1:] = inside[:, :1] = inside[:, -1:] = _COLOURS[mark.id % len(_COLOURS)]
-    taken = np.zeros(picture.shape[:2], np.uint8)
-    for mark in marks:
-        label = _label(mark.id, _COLOURS[mark.id % len(_COLOURS)])
-        place = _label_place(mark.box, label.shape[1], taken)
-        picture[place], taken[place] = label, 1
+    height, width = picture.shape[:2]
+    pixels, lines = picture.view(_PIXEL)[..., 0], _lines(max(width, height))
+    boxes = tuple([(mark.id, mark.box) for mark in marks])
+    for number, (left, top, right, bottom) in boxes:
+        inside, line = pixels[top:bottom, left:right], lines[number % len(lines)]
+        if inside.size:
+            inside[0] = inside[-1] = line[: inside.shape[1]]
+            inside[:, 0] = inside[:, -1] = line[: len(inside)]
+    for (number, _), (x, y) in zip(boxes, _label_places(boxes, width, height), strict=True):
+        label = _label(number)
+        picture[y : y + _LABEL_HEIGHT, x : x + label.shape[1]] = label
     return picture

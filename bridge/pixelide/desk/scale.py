@@ -1,6 +1,7 @@
 """The mapping between the screen and the smaller pictures that an agent may get."""
 
 from dataclasses import dataclass
+from operator import lt
 
 import numpy as np
 from PIL import Image
@@ -27,6 +28,8 @@ class Scale:
         return min(x, self.picture[0] - 1), min(y, self.picture[1] - 1)
 
     def element(self, element: Element) -> Element:
+        if self.picture == self.screen and all(map(lt, element.point, self.picture)):
+            return element
         corners = (
             _mapped(corner, self.screen, self.picture) for corner in (element.box[:2], element.box[2:])
         )

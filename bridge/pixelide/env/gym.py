@@ -120,7 +120,7 @@ class Env(gymnasium.Env[Values, Turn]):
         self._observation = outcome.obs
         obs = {name: value for name, value in outcome.obs if value is not None and name != "outputs"}
         if outcome.obs.marks is not None:
-            obs["marks"] = tuple(mark.model_dump(mode="json") for mark in outcome.obs.marks)
+            obs["marks"] = tuple(outcome.obs.model_dump(mode="json", include={"marks"})["marks"])
         if self.render_mode and outcome.obs.screenshot is not None:
             self._screenshot = outcome.obs.screenshot.copy()
         info = outcome.info.model_dump(mode="json")
