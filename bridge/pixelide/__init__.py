@@ -1,11 +1,11 @@
 """A real VS Code, sandboxed and instrumented, as an environment for computer-use agents."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from pixelide.env.registration import register as _register
 
-import gymnasium
-
+TYPE_CHECKING = False  # As `typing.TYPE_CHECKING`, without the import.
 if TYPE_CHECKING:
+    from typing import Any
+
     from pixelide import prompting as prompting
     from pixelide.agents.custom import Agent as Agent
     from pixelide.env.core import AsyncEnv as AsyncEnv
@@ -64,7 +64,9 @@ _MODULES = {"actions": "models.actions", "prompting": "prompting"}
 __all__ = [*_MODULES, *(name for names in _HOMES.values() for name in names)]
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
+    from importlib import import_module
+
     if name in _MODULES:
         return import_module(f"pixelide.{_MODULES[name]}")
     for module, names in _HOMES.items():
@@ -73,5 +75,4 @@ def __getattr__(name: str) -> Any:
     raise AttributeError(f"module 'pixelide' has no attribute {name!r}")
 
 
-# Frames and files repeat, but a trace's path and the order of the IDE's events need not.
-gymnasium.register("pixelide/Task-v0", entry_point="pixelide.env.gym:Env", nondeterministic=True)
+_register()

@@ -14,7 +14,7 @@ import sys
 from contextlib import redirect_stdout
 
 import pixelide
-from pixelide.cli.app import app
+from pixelide.cli.commands import app
 
 def command(*arguments):
     assert not app(list(arguments), standalone_mode=False)

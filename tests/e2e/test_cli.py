@@ -87,7 +87,7 @@ def test_c35_an_episode_can_be_driven_from_a_shell_even_with_long_folders(tmp_pa
         cli("step", "xdotool key ctrl+a", json.dumps(typed(FIXED)), **options)
         shown = summary_of(cli("step", "pyautogui.hotkey('ctrl', '`')", "--json", **options))
         assert any(mark["name"].startswith("Terminal 1") for mark in shown["marks"])
-        assert Image.open(shown["screenshot"]).size == (1280, 800)
+        assert [Image.open(shown[kind]).size for kind in ("screenshot", "marked")] == [(1280, 800)] * 2
         last = cli("step", "DONE", **options).stdout
         assert "has ended" in last
         assert "score" not in last

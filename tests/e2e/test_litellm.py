@@ -175,7 +175,7 @@ def test_settings_that_cannot_work_are_refused_at_once(settings, named, monkeypa
 
 ALONE = """
 import asyncio, os, sys
-import pixelide.cli.app
+import pixelide.cli.commands
 from pixelide.prompting import chat
 from tests.support import played
 

@@ -218,6 +218,6 @@ def test_a_run_of_format_1_is_reported(tmp_path):
 
 
 def test_reports_import_nothing_that_only_linux_has():
-    code = "import sys, pixelide.cli.app, pixelide.experiments.report.page; print(*sys.modules)"
+    code = "import sys, pixelide.cli.commands, pixelide.experiments.report.page; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"mss", "xcffib", "rattler", "pixelide.sandbox.process"} & set(loaded.split())

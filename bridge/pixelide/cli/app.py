@@ -1,72 +1,32 @@
-"""The command's entry point. Commands import what they need when they run, to keep `step` quick."""
+"""The command's entry point. Each `step` starts a new Python, so that path imports next to nothing."""
 
 import sys
-from collections.abc import Callable
-from importlib.metadata import version
 from io import TextIOWrapper
-from typing import Annotated
 
-import typer
-
-from pixelide.cli import (
-    actions,
-    export,
-    machine,
-    mcp,
-    record,
-    replay,
-    reports,
-    runs,
-    serve,
-    shell,
-    tasks,
-    view,
-)
-from pixelide.cli.common import tell
-from pixelide.models.errors import Error
-
-app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
-)
-_COMMANDS: tuple[Callable[..., None], ...] = (
-    machine.setup,
-    machine.doctor,
-    runs.demo,
-    runs.run,
-    reports.report,
-    reports.compare,
-    *record.COMMANDS,
-    *view.COMMANDS,
-    *replay.COMMANDS,
-    *export.COMMANDS,
-    *serve.COMMANDS,
-    shell.start,
-    shell.step,
-    shell.stop,
-    mcp.mcp,
-    actions.actions,
-)
-for command in _COMMANDS:
-    # An unquoted `step xdotool type --delay 0 a` has flags that are not ours.
-    app.command(context_settings={"ignore_unknown_options": command is shell.step})(command)
-app.add_typer(tasks.app, name="tasks")
+from pixelide.cli import stepping
+from pixelide.cli.printing import tell
 
 
-@app.callback(invoke_without_command=True)
-def _pixelide(
-    show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
-) -> None:
-    """A real VS Code, sandboxed and instrumented, as an environment for computer-use agents."""
-    if show_version:
-        print(version("pixelide"))
-        raise typer.Exit
+def _run(arguments: list[str]) -> None:
+    if arguments[:1] == ["step"] and (plain := stepping.read_plain(arguments[1:])):
+        stepping.step(*plain)
+    else:
+        from pixelide.cli.commands import app
+
+        app(prog_name="pixelide")
 
 
 def main() -> None:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A narrow locale must not lose a step's result.
     try:
-        app(prog_name="pixelide")
-    except (Error, OSError) as error:
+        _run(sys.argv[1:])
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except Exception as error:
+        from pixelide.models.errors import Error
+
+        if not isinstance(error, Error | OSError):
+            raise
         tell("Error: " + " ".join(str(error).split()))
         sys.exit(1)

@@ -1,13 +1,12 @@
 """Flags and output that several commands share."""
 
-import re
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from pydantic import BaseModel
 
+from pixelide.cli.printing import show
 from pixelide.models.options import Options
 from pixelide.models.sizes import parse_size
 
@@ -39,15 +38,5 @@ def options_from(
     return Options.checked({**chosen, **sizes, "features": features or ()})
 
 
-def harmless(text: str) -> str:
-    """Text from a task or an agent, with the characters that a terminal would obey made visible."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", lambda found: ascii(found[0])[1:-1], text)
-
-
 def report(result: BaseModel, lines: list[str], *, as_json: bool) -> None:
-    print(result.model_dump_json(indent=2) if as_json else harmless("\n".join(lines)))
-
-
-def tell(message: str) -> None:
-    """Progress and errors go to standard error, so that standard output holds the result alone."""
-    print(harmless(message), file=sys.stderr, flush=True)
+    show(result.model_dump_json(indent=2) if as_json else "\n".join(lines), as_json=as_json)

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from pixelide.cli import common
+from pixelide.cli.printing import tell
 
 _TELL_EVERY = 10
 _INCLUDES = "test-sets, reference, rejected, skipped, superseded, ungraded or unknown"
@@ -52,7 +53,7 @@ def export(
         nonlocal told
         if time.monotonic() - told > _TELL_EVERY:
             told = time.monotonic()
-            common.tell(f"{done:,} of {total:,} traces")
+            tell(f"{done:,} of {total:,} traces")
 
     # As for Ctrl-C, what is half written is removed.
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

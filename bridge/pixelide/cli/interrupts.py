@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from pixelide.cli.common import tell
+from pixelide.cli.printing import tell
 
 Answer = TypeVar("Answer")
 

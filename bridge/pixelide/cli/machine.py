@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from pixelide.cli.common import Json, report, tell
+from pixelide.cli.common import Json, report
+from pixelide.cli.printing import tell
 from pixelide.models.errors import UsageError, unknown
 
 

@@ -12,6 +12,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from pixelide.cli import common
+from pixelide.cli.printing import tell
 from pixelide.models.errors import Error, SetupError
 from pixelide.models.options import Options
 from pixelide.runtime.places import data_dir
@@ -56,7 +57,7 @@ def mcp(
 
 def _tell(message: str) -> None:
     with suppress(OSError):  # The client may have taken standard error with it.
-        common.tell(message)
+        tell(message)
 
 
 def _work(task: str, options: Options, seed: int, lifeline: int) -> NoReturn:

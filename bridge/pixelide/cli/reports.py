@@ -9,6 +9,7 @@ import typer
 from pydantic import BaseModel
 
 from pixelide.cli import common
+from pixelide.cli.printing import harmless, tell
 from pixelide.models.errors import UsageError
 
 if TYPE_CHECKING:
@@ -24,14 +25,14 @@ def _write(path: Path, text: str) -> None:
         path.write_bytes(text.encode(errors="backslashreplace"))
     except OSError as error:
         raise UsageError(f"Cannot write {path}: {error.strerror}. Choose another file.") from None
-    common.tell(f"Wrote {path}")
+    tell(f"Wrote {path}")
 
 
 def _show(result: BaseModel, sections: Sequence["Section"], *, as_json: bool) -> None:
     from pixelide.experiments.report.terminal import as_text
 
     width = max(shutil.get_terminal_size((100, 24)).columns, 40)
-    common.report(result, [as_text(sections, width, common.harmless)], as_json=as_json)
+    common.report(result, [as_text(sections, width, harmless)], as_json=as_json)
 
 
 def report(

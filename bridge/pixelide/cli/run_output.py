@@ -8,7 +8,7 @@ from rich import progress
 from rich.console import Console
 from rich.live import Live
 
-from pixelide.cli.common import tell
+from pixelide.cli.printing import tell
 from pixelide.experiments.run import PROVIDER_FAILURES_IN_A_ROW, Run
 from pixelide.experiments.summary import Forecast, Result, Scores, Summary
 from pixelide.models.agents import Usage

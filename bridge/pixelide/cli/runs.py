@@ -11,7 +11,8 @@ import typer
 from pydantic import BaseModel
 
 from pixelide.cli import common
-from pixelide.cli.common import report, tell
+from pixelide.cli.common import report
+from pixelide.cli.printing import tell
 from pixelide.models.errors import UsageError, quoted
 
 if TYPE_CHECKING:

@@ -1,28 +1,19 @@
 """`start`, `step` and `stop`."""
 
-import asyncio
-import shlex
+import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from pixelide.cli import common
-from pixelide.cli.common import report
+from pixelide.cli import common, stepping
+from pixelide.cli.printing import show
+from pixelide.cli.stepping import DEFAULT_NAME, NAME_VARIABLE
 from pixelide.runtime.places import data_dir
 from pixelide.serve import client
-from pixelide.serve.session import Shown, Start, Step, Stop
+from pixelide.serve.session import Start
 
-Name = Annotated[str, typer.Option(envvar="PIXELIDE_EPISODE", help="Tells episodes apart, to run several.")]
-
-
-def _lines(shown: Shown) -> list[str]:
-    lines = [shown.text.removesuffix("\n"), shown.error and f"error: {shown.error}"]
-    lines += [f"[{mark.id}] {mark.role} {mark.name}" for mark in shown.marks or ()]
-    pictures = [*(("image", path) for path in shown.images), ("screenshot", shown.screenshot)]
-    lines += [f"{kind}: {path}" for kind, path in (*pictures, ("marked", shown.marked)) if path]
-    lines.append("The episode has ended. Run `pixelide stop`." if shown.done else "")
-    return [line for line in lines if line]
+Name = Annotated[str, typer.Option(envvar=NAME_VARIABLE, help="Tells episodes apart, to run several.")]
 
 
 def start(
@@ -38,15 +29,15 @@ def start(
     trace: Annotated[
         Path | None, typer.Option(help="Where the trace goes. Default: the data folder.")
     ] = None,
-    name: Name = "default",
+    name: Name = DEFAULT_NAME,
     as_json: common.Json = False,
 ) -> None:
     """Start an episode to drive from the shell."""
     trace = trace or data_dir() / "traces"
     options = common.options_from(mode, marks, tools, features, size, screenshot_size, max_steps, trace)
     client.launch(name)
-    shown = asyncio.run(client.ask(name, Start(task=task, options=options, seed=seed)))
-    report(shown, [shown.instruction, *_lines(shown)], as_json=as_json)
+    call = json.dumps(Start(task=task, options=options, seed=seed).model_dump(), default=str)
+    show(client.ask(name, "start", [call], as_json=as_json), as_json=as_json)
 
 
 def step(
@@ -54,17 +45,13 @@ def step(
         list[str],
         typer.Argument(metavar="ACTION...", help="Each in quotes: xdotool, pyautogui or JSON text."),
     ],
-    name: Name = "default",
+    name: Name = DEFAULT_NAME,
     as_json: common.Json = False,
 ) -> None:
     """Take one step, such as: pixelide step "xdotool key ctrl+End" """
-    if actions[0] == "xdotool":
-        actions = [shlex.join(actions)]
-    shown = asyncio.run(client.ask(name, Step(actions=actions)))
-    report(shown, _lines(shown), as_json=as_json)
+    stepping.step(actions, name, as_json)
 
 
-def stop(name: Name = "default", as_json: common.Json = False) -> None:
+def stop(name: Name = DEFAULT_NAME, as_json: common.Json = False) -> None:
     """End the episode, and print its score."""
-    ended = asyncio.run(client.ask(name, Stop()))
-    report(ended, [f"score: {ended.score:g}", f"trace: {ended.trace}"], as_json=as_json)
+    show(client.ask(name, "stop", [], as_json=as_json), as_json=as_json)

@@ -10,7 +10,8 @@ from typing import Annotated, Any
 import typer
 from pydantic import BaseModel, RootModel
 
-from pixelide.cli.common import Json, report, tell
+from pixelide.cli.common import Json, report
+from pixelide.cli.printing import tell
 from pixelide.models.errors import TaskError, UsageError, quoted, unknown
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="List, import, write and check tasks.")

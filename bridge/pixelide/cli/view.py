@@ -9,6 +9,7 @@ import typer
 from pydantic import BaseModel
 
 from pixelide.cli import common
+from pixelide.cli.printing import tell
 
 
 class Viewing(BaseModel):
@@ -37,7 +38,7 @@ def view(
             common.report(Viewing(url=url), [url], as_json=as_json)
             sys.stdout.flush()
             allowed = "see" if read_only else "see and review"
-            common.tell(f"Whoever has this link can {allowed} the episodes in {path}. Ctrl-C stops it.")
+            tell(f"Whoever has this link can {allowed} the episodes in {path}. Ctrl-C stops it.")
             await asyncio.Event().wait()
 
     run_until_stopped(serve(), "Stopped. The link no longer works.")

@@ -2,24 +2,22 @@
 
 import asyncio
 import json
+import marshal
 import os
+import shlex
+import shutil
 import sys
 from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, TypeAdapter
-from websockets.asyncio.server import ServerConnection, unix_serve
-from websockets.exceptions import ConnectionClosed
 
-from pixelide.channel.peer import SOCKET_OPTIONS
 from pixelide.env.core import AsyncEnv
 from pixelide.models.errors import Error, UsageError
-from pixelide.models.messages import Hello, Request, Response
 from pixelide.models.results import Outcome, Pixels, to_png
-from pixelide.serve.session import Ended, SessionCall, Shown, Start, Step, socket_path
+from pixelide.serve.client import VERSION, socket_path
+from pixelide.serve.session import Ended, Shown, Start
 
-_calls: TypeAdapter[SessionCall] = TypeAdapter(SessionCall)
 _START_PATIENCE = 30
 
 
@@ -32,62 +30,77 @@ class _Daemon:
         self._shown = 0
         self.over = asyncio.Event()
 
-    async def attend(self, connection: ServerConnection) -> None:
+    async def attend(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         """Answer one call. It runs to its end even if the caller has gone."""
-        with suppress(ConnectionClosed):
-            await connection.send(Hello().model_dump_json())
-            request = Request.model_validate(json.loads(await connection.recv()))
-            call = _calls.validate_python(request.call)
-            try:
-                response = Response(id=request.id, result=await self._answer(call))
-            except Error as error:
-                response = Response(id=request.id, error=str(error)[:4096])
-            if not isinstance(call, Step) and (response.error or not isinstance(call, Start)):
-                await self.end()
-            await connection.send(response.model_dump_json())
+        is_last = False
+        try:
+            version, *call = marshal.loads(await reader.read())
+            if version != VERSION:
+                reply = "error\nThe episode was started by another release of pixelide. Go on with that one."
+            else:
+                reply, is_last = await self._reply(*call)
+            writer.write(reply.encode(errors="surrogatepass"))
+        finally:
+            writer.close()
+            with suppress(ConnectionError):
+                await writer.wait_closed()
+            if is_last:
+                self.over.set()
 
-    async def _answer(self, call: SessionCall) -> BaseModel:
-        if isinstance(call, Start):
+    async def _reply(self, method: str, arguments: list[str], as_json: bool) -> tuple[str, bool]:
+        """The reply, and whether it is the last."""
+        try:
+            result = await self._answer(method, arguments)
+        except Error as error:
+            reply, is_last = f"error\n{str(error)[:4096]}", method != "step"
+        else:
+            opening = [result.instruction] if method == "start" and isinstance(result, Shown) else []
+            text = result.model_dump_json(indent=2) if as_json else "\n".join([*opening, *result.lines()])
+            reply, is_last = f"ok\n{text}", method == "stop"
+        if is_last:
+            await self._end()
+        return reply, is_last
+
+    async def _answer(self, method: str, arguments: list[str]) -> Shown | Ended:
+        if method == "start":
+            call = Start.model_validate(json.loads(arguments[0]))
             self._env = AsyncEnv(call.task, **dict(call.options))
             outcome = await self._env.reset(seed=call.seed, labels={"agent": "shell"})
             self._trace = Path(str(outcome.info.trace))
-            return await self._show(outcome)
+            return self._show(outcome)
         if self._env is None or not self._env.running:
             raise UsageError("The episode was lost to a fault. Run `pixelide stop`, then `pixelide start`.")
-        if not isinstance(call, Step):
+        if method == "stop":
             return Ended(score=(await self._env.stop()).score, trace=self._trace)
         if self._env.episode.ending:
             raise UsageError("The episode has ended. Run `pixelide stop`.")
-        return await self._show(
-            await self._env.step(call.actions[0] if len(call.actions) == 1 else call.actions)
-        )
+        if arguments[0] == "xdotool":  # It was not quoted.
+            arguments = [shlex.join(arguments)]
+        return self._show(await self._env.step(arguments[0] if len(arguments) == 1 else arguments))
 
-    async def _show(self, outcome: Outcome) -> Shown:
-        obs, number = outcome.obs, self._shown
+    def _show(self, outcome: Outcome) -> Shown:
+        assert self._env is not None
+        obs, stem = outcome.obs, f"{self._folder}/step-{self._shown:03}"
         self._shown += 1
 
         def saved(pixels: Pixels, suffix: str) -> Path:
-            path = self._folder / f"step-{number:03}{suffix}.png"
+            path = Path(f"{stem}-{suffix}.png")
             path.write_bytes(to_png(pixels))
             return path
 
-        async def optional(pixels: Pixels | None, suffix: str) -> Path | None:
-            return None if pixels is None else await asyncio.to_thread(saved, pixels, suffix)
-
-        screenshot, marked = await asyncio.gather(
-            optional(obs.screenshot, ""), optional(obs.marked, "-marked")
-        )
-        images = [saved(image, f"-image-{count}") for count, image in enumerate(obs.images, 1)]
-        said = obs.model_dump(include={"instruction", "text", "error", "marks"})
+        frame = self._env.episode.recording.latest_frame
+        screenshot = frame and shutil.copyfile(frame, Path(f"{stem}.png"))
+        marked = None if obs.marked is None else saved(obs.marked, "marked")
+        images = [saved(image, f"image-{count}") for count, image in enumerate(obs.images, 1)]
+        said = {name: getattr(obs, name) for name in ("instruction", "text", "error", "marks")}
         return Shown(**said, images=images, screenshot=screenshot, marked=marked, done=outcome.done)
 
-    async def end(self) -> None:
+    async def _end(self) -> None:
         """Free the name before the answer goes out, so that the next `start` finds it free."""
         if self._env:
             await self._env.close()
         (self._folder / "socket").unlink(missing_ok=True)
         self._lock.release()
-        self.over.set()
 
     def end_unless_started(self) -> None:
         if self._env is None:
@@ -98,12 +111,11 @@ async def _serve(folder: Path, lock: FileLock) -> None:
     for stale in (folder / "socket", *folder.glob("step-*.png")):
         stale.unlink(missing_ok=True)
     daemon = _Daemon(folder, lock)
-    with socket_path(folder) as path:
-        async with unix_serve(daemon.attend, path, **SOCKET_OPTIONS) as server:
-            print("listening", flush=True)
-            asyncio.get_running_loop().call_later(_START_PATIENCE, daemon.end_unless_started)
-            await daemon.over.wait()
-            server.close(close_connections=False)
+    server = await asyncio.start_unix_server(daemon.attend, socket_path(os.open(folder, os.O_RDONLY)))
+    print("listening", flush=True)
+    asyncio.get_running_loop().call_later(_START_PATIENCE, daemon.end_unless_started)
+    await daemon.over.wait()
+    server.close()
 
 
 def main() -> None:

@@ -1,19 +1,17 @@
-"""A named episode that outlives the shell command which started it: its folder and its calls."""
+"""What a shell episode is started with, and what its commands print."""
 
-import os
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
-from pixelide.models.errors import UsageError, quoted
-from pixelide.models.messages import Call
 from pixelide.models.options import Options
 from pixelide.models.state import Mark
-from pixelide.runtime.places import state_dir
+
+
+class Start(BaseModel, frozen=True):
+    task: str
+    options: Options
+    seed: int
 
 
 class Shown(BaseModel, frozen=True):
@@ -28,44 +26,18 @@ class Shown(BaseModel, frozen=True):
     marked: Path | None
     done: bool
 
+    def lines(self) -> list[str]:
+        lines = [self.text.removesuffix("\n"), self.error and f"error: {self.error}"]
+        lines += [f"[{mark.id}] {mark.role} {mark.name}" for mark in self.marks or ()]
+        pictures = [*(("image", path) for path in self.images), ("screenshot", self.screenshot)]
+        lines += [f"{kind}: {path}" for kind, path in (*pictures, ("marked", self.marked)) if path]
+        lines.append("The episode has ended. Run `pixelide stop`." if self.done else "")
+        return [line for line in lines if line]
+
 
 class Ended(BaseModel, frozen=True):
     score: float
     trace: Path
 
-
-class Start(Call[Shown], frozen=True):
-    method: Literal["start"] = "start"
-    task: str
-    options: Options
-    seed: int
-
-
-class Step(Call[Shown], frozen=True):
-    method: Literal["step"] = "step"
-    actions: list[str]
-
-
-class Stop(Call[Ended], frozen=True):
-    method: Literal["stop"] = "stop"
-
-
-SessionCall = Annotated[Start | Step | Stop, Field(discriminator="method")]
-
-
-def session_folder(name: str) -> Path:
-    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
-        raise UsageError(f"{quoted(name)} cannot name an episode. Use letters, digits, '.', '-' and '_'.")
-    folder = state_dir() / "shell" / name
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return folder
-
-
-@contextmanager
-def socket_path(folder: Path) -> Iterator[str]:
-    """A path to the folder's socket that fits a socket address, however long the folder's own is."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        yield f"/proc/self/fd/{descriptor}/socket"
-    finally:
-        os.close(descriptor)
+    def lines(self) -> list[str]:
+        return [f"score: {self.score:g}", f"trace: {self.trace}"]
