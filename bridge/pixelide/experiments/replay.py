@@ -11,6 +11,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from pixelide.dialects import MAX_ACTIONS_PER_TEXT, mistake
 from pixelide.env import background
 from pixelide.env.core import AsyncEnv
@@ -18,7 +20,7 @@ from pixelide.experiments import divergence
 from pixelide.experiments.divergence import differing
 from pixelide.experiments.replay_result import Replay, listed
 from pixelide.models.checkpoints import Checkpoint
-from pixelide.models.errors import TaskError, UsageError
+from pixelide.models.errors import TaskError, TraceError, UsageError
 from pixelide.models.results import Outcome
 from pixelide.tasks.catalog import TaskName, find_task
 from pixelide.traces.finding import find_traces
@@ -156,7 +158,7 @@ class _Replayer:
         self._follow(await self._env.reset(seed=episode.seed, labels=dict(labels)))
         self._last_began, own = time.monotonic(), self._own.episode
         self._result.divergences += differing(0, "the instruction", episode.instruction, own.instruction)
-        await self._compare_ide(0, episode.first, own.first, _PATIENCE[0])
+        await self._compare_ide(trace, 0, episode.first, own.first, _PATIENCE[0])
 
     async def _act(self, turn: Any) -> Step:
         """The step as this replay's own trace holds it, so that like is compared with like."""
@@ -179,7 +181,7 @@ class _Replayer:
             self._typed = f"{self._typed}{_typed_in(step)}"[-10_000:]
             had = pause + max(step.seconds, (_began(following) - step.time).total_seconds())
             await self._compare_ide(
-                step.number, step.after, own.after, min(max(had, _PATIENCE[0]), _PATIENCE[1])
+                moment.trace, step.number, step.after, own.after, min(max(had, _PATIENCE[0]), _PATIENCE[1])
             )
 
     def _compare_results(self, step: Step, own: Step) -> None:
@@ -198,7 +200,9 @@ class _Replayer:
             found += divergence.in_targets(number, step.targets or [], own.targets or [])
         self._result.divergences += found
 
-    async def _compare_ide(self, number: int, recorded: Seen, own: Seen, patience: float) -> None:
+    async def _compare_ide(
+        self, trace: Trace, number: int, recorded: Seen, own: Seen, patience: float
+    ) -> None:
         if self._trace.episode.person:
             recorded = divergence.without_hover(recorded)
         if recorded.editor is None:
@@ -217,8 +221,15 @@ class _Replayer:
             else:
                 self._note("The IDE differs where the trace did not see it at rest", number)
             return
-        if recorded.frame != own.frame:
+        if recorded.frame != own.frame and not self._same_pixels(trace, recorded, own):
             self._note("The state is the same, but not every pixel", number)
+
+    def _same_pixels(self, trace: Trace, recorded: Seen, own: Seen) -> bool:
+        """Another machine or release may give the same picture another name."""
+        try:
+            return np.array_equal(trace.frame(recorded), self._own.frame(own))
+        except TraceError:
+            return False
 
     async def _compare_end(self) -> None:
         result = self._result

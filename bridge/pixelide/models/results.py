@@ -1,27 +1,18 @@
 """What an environment gives back. Each of these serialises to JSON, with pictures as PNG."""
 
 from base64 import b64decode, b64encode
-from io import BytesIO
 from typing import Annotated, Any
 
-import numpy as np
-from numpy.typing import NDArray
-from PIL import Image
 from pydantic import BaseModel, Field, PlainSerializer, PlainValidator
 
+from pixelide.models.png import Pixels as Pixels
+from pixelide.models.png import from_png
+from pixelide.models.png import to_png as to_png
 from pixelide.models.state import EditorState, IdeEvent, Mark
-
-Pixels = NDArray[np.uint8]
-
-
-def to_png(pixels: Pixels) -> bytes:
-    encoded = BytesIO()
-    Image.fromarray(pixels).save(encoded, "PNG", compress_level=3)
-    return encoded.getvalue()
 
 
 def _decoded(value: Any) -> Any:
-    return np.array(Image.open(BytesIO(b64decode(value)))) if isinstance(value, str) else value
+    return from_png(b64decode(value)) if isinstance(value, str) else value
 
 
 Picture = Annotated[

@@ -40,10 +40,6 @@ def data_dir() -> Path:
     return platformdirs.user_data_path("pixelide")
 
 
-def state_dir() -> Path:
-    return platformdirs.user_state_path("pixelide")
-
-
 def asset(name: str) -> Path:
     """A path under `images`, `extension` or `tasks`. A wheel carries them, and a checkout at its root."""
     package = Path(__file__).parents[1]
