@@ -30,7 +30,7 @@ def editing__by_commands(s):
     s.changed(s.text.replace(line, f"# {line}"))
     s.key("ctrl+shift+k")
     s.changed(s.text.replace(f"# {line}\n", ""))
-    s.key("Return")
+    s.key("ctrl+shift+Return")
     s.changed(before)
 
 
@@ -283,3 +283,37 @@ def episode(s):
     s.key("Escape")
     s.on("tab", "main.py")
     _go_to_line(s, 2)
+
+
+CODE = '''import heapq
+from collections import defaultdict
+
+
+class Graph:
+    """Weighted, directed edges between hashable nodes."""
+
+    def __init__(self, edges=()):
+        self.edges = defaultdict(dict)
+        for start, end, weight in edges:
+            self.add(start, end, weight)
+
+    def add(self, start, end, weight=1):
+        if weight < 0:
+            raise ValueError(f"{start!r} -> {end!r} has the weight {weight}")
+        self.edges[start][end] = weight
+
+    def distances(self, source):
+        found, queue = {}, [(0, source)]
+        while queue:
+            cost, node = heapq.heappop(queue)
+            if node in found:
+                continue
+            found[node] = cost
+            for other, weight in self.edges[node].items():
+                heapq.heappush(queue, (cost + weight, other))
+        return found
+
+    def nearest(self, source, count=3):
+        ranked = sorted(self.distances(source).items(), key=lambda pair: pair[1])
+        return [node for node, _ in ranked[1 : count + 1]]
+'''

@@ -1,5 +1,6 @@
 """The half to tune on. A scene's kind is its name, up to a double underscore."""
 
+from tests.bench.speed.projects import PROJECT
 from tests.support import FIXED
 
 
@@ -232,3 +233,6 @@ def episode(s):
     s.go("Home")
     s.at("double", offset=2, count=2)
     s.go("End")
+
+
+CODE = PROJECT["report.py"] + PROJECT["parse.py"]
