@@ -48,7 +48,15 @@ def test_it_works_in_vector_environments(tmp_path, mode):
 def test_an_episode_from_reset_to_grade_to_reset(ide, tmp_path):
     vscode = ide(write_double_task(tmp_path / "double"), trace=tmp_path / "traces", render_mode="rgb_array")
     env, first = vscode.env, vscode.obs
-    assert first.keys() == {"instruction", "text", "images", "error", "screenshot", "show_screenshot"}
+    assert first.keys() == {
+        "instruction",
+        "text",
+        "images",
+        "error",
+        "screenshot",
+        "show_screenshot",
+        "running",
+    }
     assert vscode.shell("ls -A").stderr == "main.py"
     assert env.grade().score == 0
 

@@ -127,12 +127,11 @@ def test_a_tab_can_be_dragged_and_dropped(shared_ide):
 
 def test_a_screen_that_never_rests_returns_unsettled_and_then_recovers(shared_ide):
     vscode = shared_ide(settle_timeout=1.5)
-    vscode.do(key("ctrl+grave"))
-    vscode.until(lambda: vscode.editor["terminal"].endswith("$"))
-    vscode.do(typed("python -c 'import time\nwhile not time.sleep(0.02): print(time.time())'\n"))
+    vscode.evaluate("pulse = document.body.animate({opacity: [1, 0.9]}, {duration: 99, iterations: 1 / 0})")
+    vscode.do(key("Right"))
     assert not vscode.info["settled"]
     assert vscode.info["waiting_for"]
-    vscode.do(key("ctrl+c"))
+    vscode.evaluate("pulse.cancel()")
     vscode.until(lambda: vscode.info["settled"])
 
 

@@ -269,3 +269,11 @@ def test_250_steps_stay_bounded_and_mostly_keep_the_cached_prefix():
         assert len(sent) < 70_000 and 2 <= sent.count("data:image/png") <= 13
         assert messages[1]["content"][:2] == opening
     assert changes < 40 and "left out" in json.dumps(messages[1])
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_the_model_is_told_of_a_command_that_still_runs(dialect):
+    chat, click = talk(dialect), click_in(dialect, 5, 6)
+    chat.hear(response(click) if isinstance(click, str) else response(None, [click]))
+    chat.see(seen(SCREEN[:8, :8], running=("make test",)))
+    assert "Still running in the terminal: make test" in json.dumps(chat.request()["messages"][-1])

@@ -197,3 +197,9 @@ def test_the_server_refuses_a_bad_request(talk, damage, cause):
     damage(request := deepcopy(talking.see()))
     with pytest.raises(AssertionError, match=cause):
         talking.check(request)
+
+
+def test_the_model_is_told_of_a_command_that_still_runs(talk):
+    chat = talk()
+    chat.hear([computer(CLICK)])
+    assert "Still running in the terminal: make" in str(chat.see(running=("make",))["input"][-1])

@@ -86,6 +86,7 @@ def test_format_1_still_opens_whole(folder):
         "show_screenshot": True,
         "images": [],
         "outputs": [],
+        "running": [],
         "exit_code": None,
     }
     assert np.array_equal(trace.frame(first), FRAME)

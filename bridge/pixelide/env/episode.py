@@ -58,7 +58,7 @@ class Episode:
         self.workspace = machine.site.workspace
         self._files = machine.files
         self._options = options
-        self._screen = Screen(machine.ide, options) if machine.ide else None
+        self._screen = Screen(machine.ide, options, machine.files) if machine.ide else None
         self._recording: Recording | None = None
         self._recorded = 0
         # The checkpoint that was restored, until the trace says so.

@@ -14,6 +14,7 @@ from pixelide.models.errors import ChannelError
 from pixelide.models.messages import Refusal, TakeUses
 from pixelide.models.options import Options
 from pixelide.models.state import IdeEvent, Mark
+from pixelide.workspace.helper import Helper
 
 _FIRST_VIEW_TIMEOUT = 30
 _INTERRUPTED = "The IDE restarted during this step, so its actions may be incomplete."
@@ -22,9 +23,9 @@ _INTERRUPTED = "The IDE restarted during this step, so its actions may be incomp
 class Screen:
     view: View
 
-    def __init__(self, ide: Ide, options: Options) -> None:
+    def __init__(self, ide: Ide, options: Options, files: Helper) -> None:
         self.ide = ide
-        self.settler = Settler(ide, options.settle_timeout)
+        self.settler = Settler(ide, options.settle_timeout, files.find_changes)
         self._marks = options.marks
         self._uses: list[IdeEvent] = []
         self._scale = Scale(options.size, options.picture_size)
@@ -79,11 +80,12 @@ class Screen:
     def observed(self) -> dict[str, Any]:
         """The screen's part of an `Observation`."""
         screenshot = self._scale.shrink(self.view.frame)
+        seen = {"screenshot": screenshot, "running": self.view.running}
         if not self._marks:
-            return {"screenshot": screenshot}
+            return seen
         elements = map(self._scale.element, self.view.elements)
         marks = tuple(Mark(id=number, **vars(element)) for number, element in enumerate(elements, 1))
-        return {"screenshot": screenshot, "marks": marks, "marked": draw_marks(screenshot, marks)}
+        return {**seen, "marks": marks, "marked": draw_marks(screenshot, marks)}
 
     def take_info(self) -> dict[str, Any]:
         """The screen's part of an `Info`."""

@@ -38,6 +38,16 @@ class UnicodeText(Unsized):
         return "".join(map(chr, self.np_random.integers(0x20, 0x250, size=self.np_random.integers(1, 20))))
 
 
+class Texts(Unsized):
+    """A tuple of strings."""
+
+    def contains(self, x: Any) -> bool:
+        return isinstance(x, tuple) and all(isinstance(text, str) for text in x)
+
+    def sample(self, mask: Any = None, probability: Any = None) -> tuple[()]:
+        return ()
+
+
 class Marks(Unsized):
     """A tuple of dicts, each with id, role, name, box and point."""
 
@@ -67,6 +77,7 @@ def observation_space(options: Options) -> spaces.Dict:
     if options.has_desk:
         parts["screenshot"] = spaces.Box(0, 255, (height, width, 3), np.uint8)
         parts["show_screenshot"] = spaces.Discrete(2)
+        parts["running"] = Texts()
     if options.marks:
         parts |= {"marks": Marks(), "marked": spaces.Box(0, 255, (height, width, 3), np.uint8)}
     return spaces.Dict(parts)

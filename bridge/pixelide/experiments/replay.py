@@ -196,7 +196,7 @@ class _Replayer:
         found = list(divergence.in_results(number, after, own.after, commands))
         if not found and after.text != own.after.text:
             self._note("The output differs in times, ids or the like", number)
-        if step.before.settled:
+        if step.before.settled and not step.before.running:
             found += divergence.in_targets(number, step.targets or [], own.targets or [])
         self._result.divergences += found
 
@@ -208,15 +208,19 @@ class _Replayer:
         if recorded.editor is None:
             return
         deadline = time.monotonic() + patience
+        is_final = recorded.settled and not recorded.running
+        may_look = "wait" in self._env.options.actions and not self._env.episode.ending
+        says_running = "running" in recorded.model_fields_set
+        # What the next step does may depend on a command that had ended by now.
+        while may_look and is_final and says_running and own.running and time.monotonic() < deadline:
+            own = (await self._act(_LOOK)).after
         while found := list(divergence.in_editor(number, recorded.editor, own.editor or {}, self._typed)):
-            may_look = "wait" in self._env.options.actions and not self._env.episode.ending
-            may_come = recorded.settled or divergence.is_behind(
-                recorded.editor, own.editor or {}, self._typed
-            )
+            may_look = may_look and not self._env.episode.ending
+            may_come = is_final or divergence.is_behind(recorded.editor, own.editor or {}, self._typed)
             if may_look and may_come and not self._result.diverged and time.monotonic() < deadline:
                 own = (await self._act(_LOOK)).after
                 continue
-            if recorded.settled:
+            if is_final:
                 self._result.divergences += found
             else:
                 self._note("The IDE differs where the trace did not see it at rest", number)

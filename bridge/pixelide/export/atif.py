@@ -12,6 +12,7 @@ from pixelide.models.briefing import tool_schemas
 from pixelide.models.errors import UsageError
 from pixelide.models.options import Options
 from pixelide.prompting.formats import as_function
+from pixelide.prompting.parts import running_note
 from pixelide.prompting.retelling import thought_of
 from pixelide.traces.counting import Counting
 from pixelide.traces.format import Header, Seen, Step
@@ -134,7 +135,7 @@ class _Episode:
         )
 
     def _content(self, trace: Trace, seen: Seen) -> list[Record]:
-        texts = filter(None, [seen.text, seen.error and f"Error: {seen.error}"])
+        texts = filter(None, [seen.text, seen.error and f"Error: {seen.error}", running_note(seen.running)])
         names = [*seen.images, *filter(None, [seen.show_screenshot and seen.frame])]
         sources = ({"media_type": "image/png", "path": self._image(trace, str(name))} for name in names)
         return [*map(_text, texts), *({"type": "image", "source": source} for source in sources)]

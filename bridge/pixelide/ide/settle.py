@@ -8,6 +8,7 @@ from itertools import cycle
 
 from pixelide.channel.replies import Gone
 from pixelide.ide.ide import Ide
+from pixelide.ide.terminals import FindChanges, Terminals
 from pixelide.models.messages import (
     AwaitHost,
     AwaitRest,
@@ -37,11 +38,13 @@ class View:
     elements: list[Element]
     editor: EditorState
     waiting_for: list[str]
+    running: tuple[str, ...] = ()
 
 
 class Settler:
-    def __init__(self, ide: Ide, timeout: float) -> None:
+    def __init__(self, ide: Ide, timeout: float, find_changes: FindChanges | None = None) -> None:
         self.ide = ide
+        self.terminals = Terminals(ide, find_changes)
         self._timeout = timeout
         self._beacons = cycle(_BEACONS)
 
@@ -62,7 +65,7 @@ class Settler:
     async def view(self, *, elements: bool, timeout: float | None = None) -> View:
         waiting_for, view = await self._rest(timeout or self._timeout, elements=elements, capture=True)
         assert view is not None
-        return View(view.frame, view.elements, view.editor, waiting_for)
+        return replace(view, waiting_for=waiting_for)
 
     async def glance(self, waiting_for: list[str]) -> View:
         """The IDE as it is, without waiting for its work or hurrying its timers."""
@@ -80,6 +83,8 @@ class Settler:
                     rest = await ide.probe(AwaitRest(seconds=deadline - time.monotonic()), extra=timeout)
                     if not rest.loaded:
                         raise Gone("The window is loading.")
+                    if await self.terminals.follow(rest) and time.monotonic() < deadline:
+                        continue
                     waiting = AwaitHost(seconds=deadline - time.monotonic(), grace=grace)
                     host = await ide.host(waiting, extra=timeout + grace)
                     if grace and host.used_grace and not host.busy:
@@ -93,8 +98,10 @@ class Settler:
                     ide.require_parts()
                     waiting_for = [*rest.busy, *host.busy, *([] if shown else ["the screen to be drawn"])]
                     if waiting_for or await ide.probe(GetActivity()) == rest.activity:
+                        await self.terminals.release()
                         return waiting_for, view
                     if time.monotonic() > deadline:
+                        await self.terminals.release()
                         return ["the page to stop changing"], view
             except Gone:
                 await ide.until_ready()
@@ -114,7 +121,7 @@ class Settler:
     async def _capture(self, page: Page) -> View:
         documents = await self.ide.host(GetDocuments())
         editor = EditorState(**dict(documents), focus=page.focus, terminal=page.terminal)
-        return View(self.frame(), page.elements, editor, [])
+        return View(self.frame(), page.elements, editor, [], self.terminals.running)
 
     def frame(self) -> Pixels:
         """The screen as it is now, with the beacon painted over in the colour beside it."""

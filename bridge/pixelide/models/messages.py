@@ -243,12 +243,29 @@ class Rest(Report, frozen=True):
     loaded: bool
     busy: list[Name]
     activity: int
+    running: list[Name] = Field(max_length=20)
+    """The commands that are still at work in terminals."""
+    terminals_acted: bool
+    """Whether their programs may have changed files since the last answer."""
 
 
 class AwaitRest(Call[Rest], frozen=True):
     """Run the page's short timers early and wait for its work to end, for at most `seconds`."""
 
     method: Literal["await_rest"] = "await_rest"
+    seconds: float
+
+
+class ReleaseTerminals(Call[None], frozen=True):
+    """Let running commands' output flow again, which `AwaitRest` has kept back."""
+
+    method: Literal["release_terminals"] = "release_terminals"
+
+
+class AwaitCommand(Call[None], frozen=True):
+    """Wait until one of the running commands ends or asks for input, for at most `seconds`."""
+
+    method: Literal["await_command"] = "await_command"
     seconds: float
 
 
@@ -424,6 +441,8 @@ PROBE_CALLS = (
     GetPageProgress,
     AwaitReceipt,
     AwaitRest,
+    ReleaseTerminals,
+    AwaitCommand,
     Peek,
     Witness,
     ShowChanges,

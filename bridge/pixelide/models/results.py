@@ -40,6 +40,8 @@ class Observation(BaseModel, frozen=True):
     """One for each item that was begun, if the step had several."""
     screenshot: Picture | None = None
     show_screenshot: bool | None = None
+    running: tuple[str, ...] | None = None
+    """The commands that are still at work in terminals, and so may yet change the screen."""
     marks: tuple[Mark, ...] | None = None
     marked: Picture | None = None
 

@@ -178,6 +178,7 @@ def _answers(exchange: Exchange) -> list[Message]:
         else:
             answer["content"] = (screen or _text(PRUNED)) if place == look else _content(call, result)
         answers.append(answer)
+    rest += _text(exchange.running)
     return answers + rest + ((screen or _text(PRUNED * exchange.pruned)) if look is None else [])
 
 

@@ -80,7 +80,7 @@ class ChatConversation(Conversation):
 def _answers(exchange: Exchange) -> Iterator[Message]:
     """Only a user's turn may hold pictures, and templates allow one such turn at a time."""
     pairs = list(zip(exchange.calls, exchange.results, strict=False))
-    pictures = list(_pictures(exchange))
+    pictures = [*_pictures(exchange), *([_text(exchange.running)] if exchange.running else [])]
     if exchange.calls[0].source:
         for call, result in pairs:
             yield {"role": "tool", "tool_call_id": call.source["id"], "content": _told(result)}

@@ -70,6 +70,7 @@ class Conversation(ABC):
             raise UsageError("The conversation has an observation that no reply answers. Call hear() first.")
         self.instruction, self._open = obs.instruction, None
         exchange.results = parts.results(obs, len(exchange.calls))
+        exchange.running = parts.running_note(obs.running)
         for call, result in zip(exchange.calls, exchange.results, strict=False):
             if call.types[-1:] == ["cursor_position"] and (point := self.space.position(result.text)):
                 result.text = self.position_text(*point)

@@ -33,6 +33,8 @@ class Exchange:
     calls: list[Call] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
     screen: Picture | None = None
+    running: str = ""
+    """The note on commands that were still running."""
     pruned: bool = False
     """It had pictures, and they are gone."""
 
@@ -43,7 +45,7 @@ class Exchange:
     @property
     def characters(self) -> int:
         told = sum(len(result.text) + len(result.error) for result in self.results)
-        return len(json.dumps(self.said, ensure_ascii=False)) + told
+        return len(json.dumps(self.said, ensure_ascii=False)) + told + len(self.running)
 
 
 class History:

@@ -1,6 +1,7 @@
 """An observation as text and pictures, whatever message format they then go into."""
 
 from base64 import b64encode
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -54,6 +55,11 @@ def results(obs: Observation, items: int) -> list[Result]:
     found = found or [Result(obs.text, pictures=list(pictures))]
     found[-1].error = obs.error
     return found + [Result(begun=False) for _ in range(items - len(found))]
+
+
+def running_note(commands: Sequence[str] | None) -> str:
+    """What to say of an observation's `running`, if anything."""
+    return "\n".join(f"Still running in the terminal: {command}" for command in commands or ())
 
 
 def screen(obs: Observation, size: Size | None = None) -> Picture | None:

@@ -146,6 +146,7 @@ class ResponsesConversation(Conversation):
                 output = _text(_told(result)) + parts if parts else _told(result)
                 call_id = call.source["call_id"]
                 outputs.append({"type": "function_call_output", "call_id": call_id, "output": output})
+        remarks += _text(exchange.running)
         return [*outputs, {"role": "user", "content": remarks}] if remarks else outputs
 
     def _computer_output(self, call: Call, screen: Picture | None) -> Message:

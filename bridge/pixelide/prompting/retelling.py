@@ -104,7 +104,7 @@ class Retelling:
             obs = Observation(
                 instruction=start.trace.episode.instruction,
                 images=tuple(source.images(results)),
-                **results.model_dump(include={"text", "error", "outputs", "show_screenshot"}),
+                **results.model_dump(include={"text", "error", "outputs", "show_screenshot", "running"}),
             )
             # A person's screen, or a restored one, is not the one that the step before ended on.
             self._talk.see(obs, self._screen(trace, step.before) if results.show_screenshot else None)

@@ -96,7 +96,9 @@ class Steps:
     def _store(self, moment: Moment) -> Seen:
         view = moment.glance.view
         marks = tuple(Mark(id=number, **vars(element)) for number, element in enumerate(view.elements, 1))
-        seen = Observation(instruction="", screenshot=view.frame, show_screenshot=True, marks=marks)
+        seen = Observation(
+            instruction="", screenshot=view.frame, show_screenshot=True, running=view.running, marks=marks
+        )
         settled = not (view.waiting_for or moment.missed)
         return self._recording.store(
             seen, Info(editor=view.editor, settled=settled, recovered=moment.recovered)

@@ -20,6 +20,7 @@ HELPERS = conda.mount_point("helpers")
 _HALVES = {
     # `ws` comes from VS Code's own node_modules, two folders up from a built-in extension.
     "host": ["--platform=node", "--external:vscode", "--external:ws"],
+    "pty": ["--platform=node"],
     "probe": ["--platform=browser"],
 }
 

@@ -93,6 +93,7 @@ class _Daemon:
         marked = None if obs.marked is None else saved(obs.marked, "marked")
         images = [saved(image, f"image-{count}") for count, image in enumerate(obs.images, 1)]
         said = {name: getattr(obs, name) for name in ("instruction", "text", "error", "marks")}
+        said["running"] = obs.running or ()
         return Shown(**said, images=images, screenshot=screenshot, marked=marked, done=outcome.done)
 
     async def _end(self) -> None:

@@ -38,7 +38,8 @@ def _picture(picture: parts.Picture | None) -> list[_Block]:
 def _shown(obs: Observation) -> list[_Block]:
     (result,) = parts.results(obs, 1)
     pictures = [*result.pictures, parts.screen(obs) if obs.show_screenshot else None]
-    return [*_text(result.text), *_text(result.error), *(b for each in pictures for b in _picture(each))]
+    texts = [result.text, result.error, parts.running_note(obs.running)]
+    return [*(b for each in texts for b in _text(each)), *(b for each in pictures for b in _picture(each))]
 
 
 def _result(content: list[_Block], *, failed: bool) -> types.CallToolResult:

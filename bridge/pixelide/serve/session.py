@@ -20,6 +20,7 @@ class Shown(BaseModel, frozen=True):
     instruction: str
     text: str
     error: str
+    running: list[str]
     images: list[Path]
     screenshot: Path | None
     marks: tuple[Mark, ...] | None
@@ -28,6 +29,7 @@ class Shown(BaseModel, frozen=True):
 
     def lines(self) -> list[str]:
         lines = [self.text.removesuffix("\n"), self.error and f"error: {self.error}"]
+        lines += [f"running: {command}" for command in self.running]
         lines += [f"[{mark.id}] {mark.role} {mark.name}" for mark in self.marks or ()]
         pictures = [*(("image", path) for path in self.images), ("screenshot", self.screenshot)]
         lines += [f"{kind}: {path}" for kind, path in (*pictures, ("marked", self.marked)) if path]

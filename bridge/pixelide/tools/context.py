@@ -7,9 +7,10 @@ from itertools import pairwise
 from pixelide.desk.scale import Scale
 from pixelide.ide.ide import Ide
 from pixelide.ide.settle import Settler
+from pixelide.ide.terminals import show_changes
 from pixelide.models.actions import Action
 from pixelide.models.errors import ActionError
-from pixelide.models.messages import GitIsStale, IsUnsaved, ShowChanges
+from pixelide.models.messages import IsUnsaved
 from pixelide.models.options import Options
 from pixelide.models.results import Output, Pixels
 from pixelide.models.state import Element, Spot, Typed
@@ -80,8 +81,7 @@ class StepContext:
     async def show_changes(self) -> None:
         """Tell the IDE what the helper has changed on disk, if anything."""
         if changes := self.files.take_changes():
-            await self.ide.probe(ShowChanges(changes=changes))
-            await self.ide.host(GitIsStale())
+            await show_changes(self.ide, changes)
 
 
 def _joined(output: list[str]) -> str:

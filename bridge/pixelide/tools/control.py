@@ -13,7 +13,7 @@ async def _screenshot(action: Screenshot, step: StepContext) -> None:
 
 @perform.register
 async def _wait(action: Wait, step: StepContext) -> None:
-    await asyncio.sleep(action.seconds)
+    await (step.desk.terminals.wait if step.desk else asyncio.sleep)(action.seconds)
 
 
 @perform.register

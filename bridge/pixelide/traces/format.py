@@ -50,6 +50,7 @@ class Seen(BaseModel, frozen=True):
     text: str = ""
     error: str = ""
     outputs: list[Output] = []
+    running: list[str] = []
     marks: list[Json] | None = None
     exit_code: int | None = None
     editor: Json | None

@@ -121,6 +121,7 @@ class Trace:
             outputs=tuple(seen.outputs),
             screenshot=frame,
             show_screenshot=None if frame is None else seen.show_screenshot,
+            running=None if frame is None else tuple(seen.running),
             marks=marks,
             marked=None if frame is None or marks is None else draw_marks(frame, marks),
         )

@@ -71,6 +71,7 @@ class TraceWriter:
             show_screenshot=bool(obs.show_screenshot),
             images=images,
             outputs=list(obs.outputs),
+            running=list(obs.running or ()),
             **shown,
             **known,
         )

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from contextlib import suppress
 from typing import Any, Literal
 
 from pydantic import Field
@@ -14,6 +15,7 @@ from pixelide.sandbox.commands import require_alive
 
 MAX_FILE_BYTES = 64 * 2**20
 _PATIENCE = 30
+_Method = Literal["read", "write", "bash", "checkpoint", "changes"]
 
 
 class _Answer(Report, frozen=True):
@@ -56,9 +58,7 @@ class Helper:
             raise Sabotaged(f"{problem}: a program in the workspace killed it.")
         raise Damaged(f"{problem}: {self._process.stderr[-600:]}")
 
-    async def _ask(
-        self, method: Literal["read", "write", "bash", "checkpoint"], payload: bytes = b"", **fields: Any
-    ) -> tuple[_Answer, bytes]:
+    async def _ask(self, method: _Method, payload: bytes = b"", **fields: Any) -> tuple[_Answer, bytes]:
         if not (self._started and self._process.running):
             await self.start()
         process = self._process
@@ -105,6 +105,13 @@ class Helper:
 
     async def checkpoint(self, payload: bytes, **fields: Any) -> bytes:
         return (await self._ask("checkpoint", payload, **fields))[1]
+
+    async def find_changes(self) -> list[FileChange]:
+        """What other programs have changed since the last request. A helper that was killed cannot say."""
+        with suppress(ActionError):
+            if self._started and self._process.running:
+                await self._ask("changes")
+        return self.take_changes()
 
     def take_changes(self) -> list[FileChange]:
         changes, self._changes = self._changes, []

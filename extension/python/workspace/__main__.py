@@ -27,6 +27,8 @@ def _answer(
                 return files.write(request["path"], payload), b""
             case "checkpoint":
                 return {}, checkpoints.answer(request, payload)
+            case "changes":
+                return {}, b""
             case _:
                 return shell.run(payload, request["timeout"], restart=request["restart"])
     except (OSError, ValueError) as error:
@@ -47,7 +49,7 @@ def main() -> None:
         if not (line := requests.readline()):
             return
         request = json.loads(line)
-        if changes:
+        if changes and request["method"] != "changes":
             changes.take()  # The IDE's own watcher reports what happened between actions.
         elif "--watch" in sys.argv and request.get("part") not in ("begin", "read"):
             # Only now, since an agent with no file actions never needs it.

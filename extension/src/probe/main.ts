@@ -20,6 +20,7 @@ import { followPage, progressOnceDrawn } from "./progress";
 import { awaitReceipt, hearForeignInput, listenForInput, relayInput } from "./receipt";
 import { instrumentSockets } from "./remote";
 import { awaitRest, peek, watchChanges, watchLeaving } from "./rest";
+import { awaitCommand, releaseTerminals } from "./terminals";
 import { endNavigation, takeUses, watchNavigation } from "./uses";
 import { relayToWitness, startWitness, witness } from "./witness";
 import { work } from "./work";
@@ -51,6 +52,8 @@ const handlers: Handlers<ProbeMethods> = {
     if (rest.loaded) sameOriginRealms().forEach(blockBrowserShortcuts);
     return rest;
   },
+  release_terminals: releaseTerminals,
+  await_command: awaitCommand,
   witness,
   show_changes: showChanges,
   watch_folder: watchFolder,

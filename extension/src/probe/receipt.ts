@@ -10,8 +10,6 @@ import { work } from "./work";
 const MARKER_KEY = "F24";
 const INPUT_EVENTS = ["keydown", "keyup", "pointerdown", "pointerup", "pointermove", "wheel"];
 const DRAG_EVENTS = ["dragstart", "dragover", "drop", "dragend"];
-/** A shell's echo is not an answer to any call, so it can only be given time. */
-const ECHO_MS = 80;
 /** The browser itself draws a `title` tooltip, after half a second. */
 const TOOLTIP_MS = 700;
 
@@ -43,7 +41,6 @@ function onInput(event: Event): void {
   work.touch();
   if (event.type.startsWith("pointer")) pressed = (event as PointerEvent).buttons !== 0;
   const target = event.composedPath()[0] as Partial<Element>;
-  if (event.type === "keydown" && target.closest?.(".xterm")) work.hold("the terminal's echo", ECHO_MS);
   if (event.type === "pointermove") {
     const under = target.closest?.("[title]:not([title=''])") ?? null;
     if (under && under !== titled) work.hold("a tooltip", TOOLTIP_MS);

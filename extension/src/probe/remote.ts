@@ -1,4 +1,5 @@
 /** Follows the workbench's calls to the server and the extension host, by reading its sockets' frames. */
+import { noteServerCall } from "./terminals";
 import { isAskingWhereToMove, noteHostCall, noteHostRequest } from "./uses";
 import { work } from "./work";
 
@@ -95,6 +96,7 @@ function follow(socket: WebSocket): void {
     else if (message && "drops" in message) end(message.drops);
     else if (message) {
       const began = turn++;
+      noteServerCall(message.label);
       // Where the other side has since asked us something that we cannot answer yet, a dialog is open.
       const parked = () =>
         [...theirs.values()].some((asked) => asked > began) ||

@@ -5,6 +5,7 @@ import { isFrame, sameOriginRealms } from "./frames";
 import { nextTask, type Realm } from "./native";
 import { beacon } from "./page";
 import { listenForInput } from "./receipt";
+import { catchUpWithTerminals, glanceAtTerminals, terminalReport } from "./terminals";
 import { work } from "./work";
 
 const POLL_MS = 16;
@@ -73,9 +74,14 @@ function emptyTerminalPanels(): string[] {
   return empty ? ["a terminal to appear"] : [];
 }
 
+function restWith(loaded: boolean, busy: string[]): Rest {
+  return { loaded, busy: [...new Set(busy)], activity: work.activity, ...terminalReport() };
+}
+
 /** What the page is waiting for, without hurrying it: a person is watching. */
 export function peek(): Rest {
-  return { loaded: isLoaded(), busy: [...new Set(work.unfinished())], activity: work.activity };
+  glanceAtTerminals();
+  return restWith(isLoaded(), work.unfinished());
 }
 
 export async function awaitRest({ seconds }: AwaitRest): Promise<Rest> {
@@ -83,6 +89,7 @@ export async function awaitRest({ seconds }: AwaitRest): Promise<Rest> {
   for (;;) {
     await nextTask();
     const loaded = isLoaded();
+    catchUpWithTerminals((deadline - performance.now()) / 1000);
     let busy = loaded ? [...work.unfinished(), ...loadingWebviews()] : ["VS Code to start"];
     let ran = false;
     // Timers run early only while nothing is under way, or one that bounds that work would cut it short.
@@ -94,11 +101,11 @@ export async function awaitRest({ seconds }: AwaitRest): Promise<Rest> {
         timers === "none"
           ? [...sameOriginRealms().flatMap(unfinishedIn), ...emptyTerminalPanels()]
           : ["a timer"];
-      if (!busy.length && work.activity === before) return { loaded, busy, activity: work.activity };
+      if (!busy.length && work.activity === before) return restWith(loaded, busy);
     }
     if (busy.length && performance.now() > deadline) {
       work.abandon();
-      return { loaded, busy: [...new Set(busy)], activity: work.activity };
+      return restWith(loaded, busy);
     }
     if (busy.length && !ran) await work.changed.wait(POLL_MS);
   }

@@ -10,7 +10,7 @@ MAX_ANSWER = 100_000
 
 
 class Wait(ControlAction, frozen=True):
-    """Let time pass."""
+    """Let time pass. It ends early if a command that is running in the terminal finishes."""
 
     type: Literal["wait"] = "wait"
     seconds: float = Field(default=1, ge=0, le=60, description="How long.")

@@ -89,6 +89,7 @@ export function stepCards(episode, step, position) {
         Tokens: tokens(usage),
         Cost: dollars(usage?.cost),
         "Exit code": after.exit_code,
+        "Still running": after.running?.join(", ") || null,
         Editor: editor.path && [editor.path, ...(editor.cursor ?? [])].join(":"),
         Focus: editor.focus?.area,
         Problems: editor.diagnostics?.length || null,

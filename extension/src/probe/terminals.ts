@@ -1,0 +1,124 @@
+/** Waiting for the terminals' programs. The pty host can see what they do, and is asked when they may have acted. */
+import { shortened } from "../dispatch";
+import type { AwaitCommand, Rest } from "../protocol";
+import type { CaughtUp, Question, Running } from "../pty/questions";
+import { service, type Uri } from "./checkpoints/services";
+import { sleep } from "./native";
+import { work } from "./work";
+import { showChanges } from "./workbench";
+
+interface Terminal {
+  persistentProcessId?: number;
+  shellLaunchConfig: { customPtyImplementation?: unknown };
+  capabilities: { get(kind: number): { executingCommand?: string } | undefined };
+  /** Counts the pieces of output. */
+  _latestXtermWriteData: number;
+}
+
+interface Connection {
+  getChannel(name: string): { call(method: string, values: unknown[]): Promise<unknown> };
+}
+
+const STIRRING = /remoteterminal\.\$(start|attachToProcess|input|processBinary|sendSignal|resize|shutdown)\b/;
+const COMMAND_DETECTION = 2;
+const GLANCE_SECONDS = 0.15;
+const MAX_COMMANDS = 20;
+const MAX_COMMAND_LENGTH = 200;
+
+let isUsed = false;
+/** Whether the programs were given cause to act since the last question. */
+let isStirred = false;
+let isAsking = false;
+let hasActed = false;
+let outputSeen = "";
+let running: Running[] = [];
+
+export function noteServerCall(label: string): void {
+  if (STIRRING.test(label)) isUsed = isStirred = true;
+}
+
+function terminals(): Terminal[] {
+  const { instances } = service<{ instances: Terminal[] }>("terminalService");
+  return instances.filter(
+    (each) => each.persistentProcessId && !each.shellLaunchConfig.customPtyImplementation,
+  );
+}
+
+function outputSoFar(): string {
+  return terminals()
+    .map((terminal) => `${terminal.persistentProcessId} ${terminal._latestXtermWriteData}`)
+    .join();
+}
+
+function ask(question: Question): Promise<unknown> {
+  const connection = service<{ getConnection(): Connection }>("remoteAgentService").getConnection();
+  // It fails where the pty host has died, and the terminals with it.
+  return connection
+    .getChannel("remoteterminal")
+    .call("$refreshProperty", [0, question])
+    .catch(() => undefined);
+}
+
+/** Files that may lie outside the folders whose changes the bridge reports. */
+function filesInUse(): string[] {
+  type File = Uri & { path: string };
+  const { models } = service<{ files: { models: { resource: File }[] } }>("textFileService").files;
+  const { currentProfile: profile } = service<{
+    currentProfile: { settingsResource: File; keybindingsResource: File };
+  }>("IUserDataProfileService");
+  const files = [
+    ...models.map(({ resource }) => resource),
+    profile.settingsResource,
+    profile.keybindingsResource,
+  ];
+  return files.map(({ path }) => path);
+}
+
+/** Begin to fetch what the programs have done, if they may have done anything. */
+export function catchUpWithTerminals(seconds: number, { hold } = { hold: true }): void {
+  if (!isUsed || isAsking || seconds <= 0 || (!isStirred && outputSoFar() === outputSeen)) return;
+  [isStirred, isAsking] = [false, true];
+  const ids = terminals().map(({ persistentProcessId }) => persistentProcessId!);
+  const answered = ask({ kind: "catch_up", terminals: ids, seconds, hold, files: filesInUse() });
+  work.during(
+    "a terminal",
+    answered.then((answer) => {
+      const { running: found = [], changed = [] } = (answer ?? {}) as Partial<CaughtUp>;
+      [running, outputSeen, isAsking, hasActed] = [found, outputSoFar(), false, true];
+      if (changed.length) showChanges({ changes: changed.map((path) => [path, "updated"]) });
+    }),
+  );
+}
+
+/** The same while a person is watching. */
+export function glanceAtTerminals(): void {
+  catchUpWithTerminals(GLANCE_SECONDS, { hold: false });
+}
+
+export function terminalReport(): Pick<Rest, "running" | "terminals_acted"> {
+  const terminals_acted = hasActed;
+  hasActed = false;
+  return { running: runningCommands(), terminals_acted };
+}
+
+/** As it was typed, where the shell has said so. */
+function runningCommands(): string[] {
+  return running.slice(0, MAX_COMMANDS).map(({ terminal, group, command }) => {
+    const shell = terminals().find(({ persistentProcessId }) => persistentProcessId === terminal);
+    const typed = shell?.capabilities.get(COMMAND_DETECTION)?.executingCommand;
+    return shortened(group === null ? typed || command : `${command} &`, MAX_COMMAND_LENGTH);
+  });
+}
+
+/** Let the running commands' output flow again. They can end in silence, so the next step asks after them. */
+export async function releaseTerminals(): Promise<null> {
+  isStirred = true;
+  await ask({ kind: "release" });
+  return null;
+}
+
+export async function awaitCommand({ seconds }: AwaitCommand): Promise<null> {
+  await (running.length ? ask({ kind: "await_end", running, seconds }) : sleep(seconds * 1000));
+  isStirred = true;
+  return null;
+}
