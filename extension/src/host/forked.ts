@@ -1,34 +1,72 @@
-import processes from "node:child_process";
+/** The work that VS Code's own extensions hand to other processes. */
+import processes, { type ChildProcess, type SpawnOptions } from "node:child_process";
 import * as vscode from "vscode";
 
 interface Message {
   jsonrpc?: string;
   id?: number | string;
   method?: string;
+  // tsserver's.
+  seq?: number;
+  command?: string;
+  event?: string;
+  body?: { request_seq?: number };
 }
 
-/** Reports requests to the HTML, CSS, JSON and Markdown servers, which speak LSP over Node's IPC. */
+/** The others may wait for the user, or for the network. */
+const READING_GIT =
+  /^(blame|cat-file|check-ignore|config|diff|diff-tree|for-each-ref|log|ls-files|ls-tree|merge-base|rev-list|rev-parse|show|status|symbolic-ref)$/;
+
+/** Its extension takes a few turns of the event loop to act on a result. */
+function afterDelivery(end: () => void): void {
+  setImmediate(() => setImmediate(() => setImmediate(end)));
+}
+
+function requestIn(message: Message | null): Message["id"] {
+  return message?.jsonrpc && message.method
+    ? message.id
+    : message?.command === "geterr"
+      ? message.seq
+      : undefined;
+}
+
+function answerIn(message: Message | null): Message["id"] {
+  if (message?.event === "requestCompleted") return message.body?.request_seq;
+  return message?.method ? undefined : message?.id;
+}
+
+/** Reports requests to the HTML, CSS, JSON and Markdown servers, and TypeScript's checks, over Node's IPC. */
 export function followForkedServers(onRequest: (answered: Promise<void>) => void): vscode.Disposable {
   const { fork } = processes;
   processes.fork = ((...rest: Parameters<typeof fork>) => {
     const child = fork(...rest);
     const waiting = new Map<Message["id"], () => void>();
     const send = child.send.bind(child) as (...all: unknown[]) => boolean;
-    child.send = (sent: unknown, ...others: unknown[]) => {
-      const message = sent as Message | null;
-      const isRequest = message?.jsonrpc && message.method && message.id !== undefined;
-      if (isRequest) onRequest(new Promise((resolve) => waiting.set(message.id, resolve)));
+    child.send = (message: unknown, ...others: unknown[]) => {
+      const id = requestIn(message as Message | null);
+      if (id !== undefined) onRequest(new Promise((resolve) => waiting.set(id, resolve)));
       return send(message, ...others);
     };
     child.on("message", (message: Message | null) => {
-      const end = message && !message.method && waiting.get(message.id);
-      if (!end) return;
-      waiting.delete(message.id);
-      // The client takes a few turns of the event loop to act on it.
-      setImmediate(() => setImmediate(() => setImmediate(end)));
+      const id = answerIn(message);
+      const end = waiting.get(id);
+      waiting.delete(id);
+      if (end) afterDelivery(end);
     });
     child.on("exit", () => waiting.forEach((end) => end()));
     return child;
   }) as typeof fork;
   return new vscode.Disposable(() => void (processes.fork = fork));
+}
+
+/** Reports what git's extension reads by itself, such as the blame of the cursor's line. */
+export function followGitReads(onRun: (ended: Promise<void>) => void): vscode.Disposable {
+  const { spawn } = processes;
+  processes.spawn = ((...rest: [string, string[], SpawnOptions?]) => {
+    const child = Reflect.apply(spawn, processes, rest) as ChildProcess;
+    if (READING_GIT.test(rest[2]?.env?.VSCODE_GIT_COMMAND ?? ""))
+      onRun(new Promise((resolve) => child.once("close", () => afterDelivery(resolve))));
+    return child;
+  }) as typeof spawn;
+  return new vscode.Disposable(() => void (processes.spawn = spawn));
 }

@@ -1,13 +1,15 @@
 // Not the global one, which is followed.
-import { setTimeout } from "node:timers";
+import { clearTimeout, setTimeout } from "node:timers";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { AwaitHost, HostRest } from "../protocol";
-import { followForkedServers } from "./forked";
+import { followForkedServers, followGitReads } from "./forked";
 import { refreshGit } from "./git";
-import { followShortTimers } from "./timers";
+import { mayChangeGitStatus } from "./saves";
+import { ShortTimers } from "./timers";
 
-/** How long the file watcher may take to report what a terminal command changed. */
-const WATCHER_MS = 250;
+/** A step skips no more time than this, so timers that re-arm for ever are not run in a loop. */
+const SKIP_BUDGET_MS = 6000;
 
 let current: HostWork | undefined;
 const servers = new Set<string>();
@@ -27,43 +29,33 @@ export function watchWork(): HostWork {
   return (current = new HostWork());
 }
 
-/** Work that only the extension host can see: shells, commands that just began, git and extensions' timers. */
+/** Work that only the extension host can see: language servers, git and extensions' timers. */
 class HostWork implements vscode.Disposable {
   private readonly pending = new Map<unknown, string>();
   private readonly subscriptions: vscode.Disposable[];
   private wake?: () => void;
   private filesChanged = true;
+  /** Whether work has ended whose results may still be on their way to the page. */
+  private hasWorked = false;
+  private readonly timers = new ShortTimers(
+    (timer) => {
+      this.pending.set(timer, "an extension's timer");
+      this.wake?.();
+    },
+    (timer) => this.end(timer),
+  );
 
   constructor() {
-    const { window, workspace } = vscode;
+    const { workspace } = vscode;
     const changed = () => this.noteFilesChanged();
     this.subscriptions = [
-      window.onDidOpenTerminal((terminal) => {
-        const { creationOptions: options, shellIntegration } = terminal;
-        if (!("pty" in options) && !shellIntegration) this.pending.set(terminal, "a shell to start");
-      }),
-      window.onDidChangeTerminalShellIntegration(({ terminal }) => {
-        if (this.pending.get(terminal) === "a shell to start") this.end(terminal);
-      }),
-      window.onDidCloseTerminal((terminal) => this.end(terminal)),
-      window.onDidStartTerminalShellExecution(({ terminal }) =>
-        this.pending.set(terminal, "a terminal command"),
-      ),
-      window.onDidEndTerminalShellExecution(({ terminal, execution }) => {
-        changed();
-        this.pending.set(execution, "the file watcher");
-        this.end(terminal);
-        setTimeout(() => this.end(execution), WATCHER_MS);
-      }),
-      workspace.onDidSaveTextDocument(changed),
+      workspace.onDidSaveTextDocument((saved) => mayChangeGitStatus(saved) && changed()),
       workspace.onDidCreateFiles(changed),
       workspace.onDidDeleteFiles(changed),
       workspace.onDidRenameFiles(changed),
       followForkedServers((answer) => void whileServing("a built-in language server", answer)),
-      followShortTimers(
-        (timer) => this.pending.set(timer, "an extension's timer"),
-        (timer) => this.end(timer),
-      ),
+      followGitReads((ended) => void this.follow("git", ended)),
+      this.timers,
     ];
   }
 
@@ -71,26 +63,46 @@ class HostWork implements vscode.Disposable {
   async finished({ seconds, grace }: AwaitHost): Promise<HostRest> {
     let deadline = performance.now() + seconds * 1000;
     let used_grace = false;
-    while (this.pending.size || this.filesChanged) {
+    let budget = SKIP_BUDGET_MS;
+    while (this.pending.size || this.filesChanged || this.hasWorked) {
       if (performance.now() >= deadline) {
         if (used_grace || ![...this.pending.values()].some((label) => servers.has(label))) break;
         used_grace = true;
         deadline = performance.now() + grace * 1000;
       }
-      if (!this.pending.size) {
+      if (this.filesChanged) {
         this.filesChanged = false;
         void this.follow("git", refreshGit());
       }
-      let timer: NodeJS.Timeout | undefined;
-      await new Promise<void>((resolve) => {
-        this.wake = resolve;
-        timer = setTimeout(resolve, deadline - performance.now());
-      });
-      clearTimeout(timer);
+      const skipped = budget > 0 ? this.timers.skipAhead() : undefined;
+      budget -= skipped ?? 0;
+      if (skipped !== undefined) await nextTurn();
+      else if (this.pending.size) await this.nextChange(deadline);
+      else await this.reachPage(deadline);
     }
     const busy = [...new Set(this.pending.values())];
     this.pending.clear();
     return { busy, used_grace };
+  }
+
+  private async nextChange(deadline: number): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    await new Promise<void>((resolve) => {
+      this.wake = resolve;
+      timer = setTimeout(resolve, deadline - performance.now());
+    });
+    clearTimeout(timer);
+    // What woke us may not be done with this turn.
+    await nextTurn();
+  }
+
+  /** A round trip behind the results of the work proves that the page has them. */
+  private async reachPage(deadline: number): Promise<void> {
+    const trip = Promise.resolve(vscode.commands.executeCommand("noop")).catch(() => undefined);
+    this.hasWorked = false;
+    this.pending.set(trip, "the page to answer");
+    void trip.then(() => this.pending.delete(trip) && this.wake?.());
+    await this.nextChange(deadline);
   }
 
   noteFilesChanged(): null {
@@ -106,7 +118,9 @@ class HostWork implements vscode.Disposable {
   }
 
   private end(key: unknown): void {
-    if (this.pending.delete(key) && !this.pending.size) this.wake?.();
+    if (!this.pending.delete(key)) return;
+    this.hasWorked = true;
+    if (!this.pending.size) this.wake?.();
   }
 
   dispose(): void {

@@ -1,7 +1,7 @@
 /** The one editor tab in which pages and figures are previewed, and its refreshing. */
 import { basename } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
+import { debounce } from "../timers";
 import { during } from "../work";
 import { Inputs } from "./inputs";
 
@@ -59,7 +59,7 @@ export class Pane {
 
   private invalidate(): void {
     this.stale = true;
-    const refreshed = sleep(QUIET_MS).then(() => {
+    const refreshed = debounce(QUIET_MS).then(() => {
       if (this.closed || !this.stale || !this.panel.visible) return;
       this.stale = false;
       return this.refresh();

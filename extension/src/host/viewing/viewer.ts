@@ -1,8 +1,8 @@
 /** Read-only editors for PDFs, workbooks and CSV files. Nothing runs until one is opened. */
 import { execFile } from "node:child_process";
-import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import { helper, OWN_PYTHON } from "../places";
+import { debounce } from "../timers";
 import { whileServing } from "../work";
 import { type Excerpt, pageOf, type Place } from "./excerpt";
 import { Inputs } from "./inputs";
@@ -35,7 +35,7 @@ function view({ uri }: vscode.CustomDocument, panel: vscode.WebviewPanel): Promi
   const draw = async (delay: number) => {
     reading?.abort();
     const { signal } = (reading = new AbortController());
-    await sleep(delay);
+    await debounce(delay);
     if (signal.aborted) return;
     const excerpt = await read(uri.fsPath, place, signal);
     if (!signal.aborted) panel.webview.html = pageOf(excerpt, place);
