@@ -4,12 +4,13 @@ import asyncio
 from collections.abc import Callable
 from typing import Self
 
-from pixelide.desk import chromium, display
+from pixelide.desk import browser_cache, chromium, display
 from pixelide.desk.devtools import DevTools, Json
 from pixelide.models.errors import ChannelError, DeskError
 from pixelide.models.messages import Call, Result
 from pixelide.models.options import Size
 from pixelide.sandbox.base import Process, Sandbox
+from pixelide.sandbox.commands import wait_fairly
 
 
 class Browser:
@@ -28,7 +29,8 @@ class Browser:
     ) -> Self:
         preferences = {"partition": {"default_zoom_level": {"x": zoom_level}}}
         window = ["--app=data:text/html,", "--window-position=0,0", "--window-size={},{}".format(*size)]
-        process = await chromium.launch(desk, "profile", window, preferences, {"DISPLAY": display.NAME})
+        flags = [*window, *browser_cache.FLAGS]
+        process = await chromium.launch(desk, "profile", flags, preferences, {"DISPLAY": display.NAME})
         self = cls(desk, process, on_navigated)
         try:
             await self._attach()
@@ -72,6 +74,11 @@ class Browser:
     async def call(self, call: Call[Result], timeout: float) -> Result:
         """Ask the probe. Raises `Gone` if the page is being replaced."""
         return await chromium.ask_probe(self.devtools, call, timeout)
+
+    async def quit(self) -> None:
+        """Let it finish writing its files, which `close` does not."""
+        self.devtools.post("Browser.close", {})
+        await wait_fairly(self._process, 30)
 
     async def close(self) -> None:
         self.devtools.close()

@@ -9,8 +9,15 @@ from pixelide.models.messages import Call, Response, Result, encode_request
 from pixelide.runtime import extension
 from pixelide.sandbox.base import Process, Sandbox
 
+# An episode is too short to repay most optimising, so only the hottest code gets it.
+# A small young generation saves 45 MB. Cached code that was flushed would have to be compiled after all.
+V8_FLAGS = (
+    "--js-flags=--invocation-count-for-maglev=5000 --invocation-count-for-turbofan=100000"
+    " --wasm-tiering-budget=500000000 --max-semi-space-size=8 --no-flush-bytecode"
+)
+# With BackgroundResourceFetch, a module is compiled anew although its code is cached.
 _FLAGS = """
-    --remote-debugging-pipe --lang=en-US
+    --remote-debugging-pipe --lang=en-US --no-unsandboxed-zygote --disable-gpu-shader-disk-cache
     --no-first-run --no-default-browser-check --disable-background-networking --disable-component-update
     --disable-sync --disable-extensions --disable-breakpad --disable-hang-monitor --password-store=basic
     --disable-gpu --disable-software-rasterizer --in-process-gpu --force-color-profile=srgb
@@ -19,7 +26,7 @@ _FLAGS = """
     --disable-site-isolation-trials --disable-ipc-flooding-protection
     --disable-background-timer-throttling --disable-renderer-backgrounding
     --disable-backgrounding-occluded-windows --disable-back-forward-cache
-    --disable-features=SpareRendererForSitePerProcess,IsolateSandboxedIframes,OriginKeyedProcessesByDefault,OptimizationHints,MediaRouter,Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI
+    --disable-features=BackgroundResourceFetch,PersistentHistograms,SegmentationPlatform,SpareRendererForSitePerProcess,IsolateSandboxedIframes,OriginKeyedProcessesByDefault,OptimizationHints,MediaRouter,Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI
     --enable-features=NetworkServiceInProcess2
 """.split()  # noqa: SIM905
 # Each start gets a new profile. DevTools is on descriptors 3 and 4, which here are the standard streams:
@@ -33,7 +40,7 @@ exec chromium --user-data-dir="$0" "$@" 3<&0 4>&1 </dev/null >&2
 async def launch(
     desk: Sandbox, profile: str, flags: Sequence[str], preferences: Json, env: Mapping[str, str]
 ) -> Process:
-    argv = ["sh", "-c", _LAUNCH, f"/tmp/{profile}", json.dumps(preferences), *_FLAGS, *flags]
+    argv = ["sh", "-c", _LAUNCH, f"/tmp/{profile}", json.dumps(preferences), *_FLAGS, V8_FLAGS, *flags]
     return await desk.spawn(argv, env={"FONTCONFIG_FILE": "/etc/desk-fonts.conf", **env})
 
 

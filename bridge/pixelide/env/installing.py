@@ -2,11 +2,14 @@
 
 import asyncio
 import platform
+import shutil
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from pixelide.models.errors import SetupError
+from pixelide.desk import browser_cache
+from pixelide.ide.priming import prime
+from pixelide.models.errors import Error, SetupError
 from pixelide.runtime import conda, extension, npm, pack, system
 from pixelide.runtime.pins import XCB, pins
 from pixelide.sandbox.backends import backend_name, find_backend, remember_default
@@ -43,6 +46,8 @@ def install_network(tell: Tell) -> None:
 def make_pack(target: Path, environments: Sequence[str], extras: Sequence[str], tell: Tell) -> None:
     install_environments([XCB], tell)
     pack.pack(target, environments, extras, tell)
+    if (primed := browser_cache.folder("local")).is_dir():
+        shutil.copytree(primed, target / primed.name)
     tell(f"Packed. Copy {target} with tar or `cp -a`, and run its bin/pixelide.")
 
 
@@ -87,6 +92,15 @@ def _install_docker(base: str | None, tell: Tell) -> None:
 
 def install_backend(name: str | None, base: str | None, tell: Tell) -> str:
     """With no name: `local`, failing that Docker. Returns which. The default is left one that works."""
+    chosen = _install_chosen(name, base, tell)
+    try:
+        asyncio.run(prime(chosen, tell))
+    except (Error, OSError) as error:
+        tell(f"IDEs will start more slowly, because the rehearsal failed: {error}")
+    return chosen
+
+
+def _install_chosen(name: str | None, base: str | None, tell: Tell) -> str:
     if name == "docker":
         _install_docker(base, tell)
         remember_default("docker" if _problem(_try_local) else "local")

@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from typing import Self
 
+from pixelide.desk import browser_cache
 from pixelide.env.checkpoints.ledger import Ledger
 from pixelide.env.furnishing import furnish
 from pixelide.ide.extensions import install_extensions
@@ -103,7 +104,8 @@ class Machine:
         # In an image, the setup may replace the folder that the helper's shell starts in.
         helper = asyncio.create_task(asyncio.sleep(0) if blueprint.site.image else self.files.start())
         try:
-            ide = await Ide.boot(self.site, blueprint.size, blueprint.profile, self._cleanup)
+            cache = browser_cache.folder(blueprint.backend)
+            ide = await Ide.boot(self.site, blueprint.size, blueprint.profile, self._cleanup, cache)
             await helper
         finally:
             helper.cancel()

@@ -5,10 +5,12 @@ import json
 import time
 from collections.abc import Sequence
 from contextlib import AsyncExitStack, suppress
+from pathlib import Path
 from typing import Self
 
 from pixelide.channel.host import HostChannel
 from pixelide.channel.replies import Gone
+from pixelide.desk import browser_cache
 from pixelide.desk.browser import Browser
 from pixelide.desk.display import Display
 from pixelide.desk.keyboard import TOKENS, Keyboard
@@ -50,9 +52,10 @@ class Ide:
     desk: DeskSandbox
     _server: Process
 
-    def __init__(self, site: Site, profile: server.Profile) -> None:
+    def __init__(self, site: Site, profile: server.Profile, cache: Path | None) -> None:
         self._workspace = site.workspace
         self._profile = profile
+        self._cache = cache
         self._token = 0
         self._url = ""
         self._settings: Settings = {}
@@ -60,9 +63,16 @@ class Ide:
         self._restarted = False
 
     @classmethod
-    async def boot(cls, site: Site, size: Size, profile: server.Profile, cleanup: AsyncExitStack) -> Self:
-        """Start every part. This needs none of the task's files."""
-        self = cls(site, profile)
+    async def boot(
+        cls,
+        site: Site,
+        size: Size,
+        profile: server.Profile,
+        cleanup: AsyncExitStack,
+        cache: Path | None = None,
+    ) -> Self:
+        """Start every part. This needs none of the task's files. `cache` is the browser's primed one."""
+        self = cls(site, profile, cache)
         self.channel = await HostChannel.serve(site.workspace.listen("channel"))
         cleanup.push_async_callback(self.channel.close)
         starting = asyncio.create_task(server.start_server(self._workspace, self._profile, START_TIMEOUT))
@@ -93,6 +103,7 @@ class Ide:
         await self.host(OpenFiles(paths=whole, beside=beside and f"{root}/{beside}"))
 
     async def _start_browser(self) -> None:
+        await browser_cache.put(self.desk, self._cache)
         self.browser = await Browser.start(
             self.desk, self.display.size, self._profile.zoom_level, self._on_navigated
         )
@@ -110,6 +121,8 @@ class Ide:
         await server.provide_settings(self._workspace, settings_file(self._settings))
         await self.browser.navigate(f"{server.URL}?folder={self._workspace.work_root}")
         await self.until_ready(timeout)
+        if self._cache:
+            await browser_cache.trim(self.desk)
 
     async def probe(self, call: Call[Result], *, extra: float = 0) -> Result:
         return await self.browser.call(call, _ANSWER_TIMEOUT + extra)

@@ -1,0 +1,87 @@
+"""The browser's cache after a rehearsal: VS Code's scripts, and V8's code for the parts of them that ran.
+
+It is made once, in a site of its own that never holds a task. Each desk gets a copy, and gives nothing back.
+"""
+
+import re
+import shutil
+from collections.abc import Callable
+from contextlib import AsyncExitStack
+
+from pixelide.desk import browser_cache
+from pixelide.ide.ide import START_TIMEOUT, Ide
+from pixelide.ide.server import Profile
+from pixelide.ide.settle import Settler
+from pixelide.models.files import Entry
+from pixelide.models.keys import chord_keysyms
+from pixelide.runtime.places import building, make_readable
+from pixelide.sandbox.backends import find_backend
+from pixelide.sandbox.base import SiteSpec
+from pixelide.sandbox.commands import run
+from pixelide.sandbox.transfer import put_files
+
+_FILE = "main.py"
+_SOURCE = b"import os\n\n\ndef name(path):\n    return os.path.basename(path)\n\n\nname('')\n"
+# Each is a chord, and text to type after it.
+_REHEARSAL = [
+    ("ctrl+End", "name(os.pa"),
+    ("Escape", ""),
+    ("ctrl+z", ""),
+    ("ctrl+f", "name"),
+    ("Escape", ""),
+    ("ctrl+shift+p", "toggle"),
+    ("Escape", ""),
+    ("ctrl+p", "main"),
+    ("Return", ""),
+    ("shift+F10", ""),
+    ("Escape", ""),
+    ("ctrl+shift+f", "name"),
+    ("ctrl+grave", "true\n"),
+]
+
+
+async def _browser_version(backend: str) -> str:
+    async with AsyncExitStack() as cleanup:
+        site = await find_backend(backend).start(SiteSpec())
+        cleanup.push_async_callback(site.close)
+        told = await run(await site.add_desk(), ["chromium", "--version"], timeout=60)
+    return "-".join(re.findall(r"[\w.]+", told.stdout.decode())[:2])
+
+
+async def prime(backend: str, tell: Callable[[str], None]) -> None:
+    """Do nothing if the cache is there, and is this Chromium's."""
+    folder, name = browser_cache.folder(backend), f"{await _browser_version(backend)}.tar"
+    if (folder / name).is_file():
+        return
+    tell(f"Rehearsing a start, to keep the browser's compiled code in {folder}")
+    archive = await _rehearse(backend)
+    shutil.rmtree(folder, ignore_errors=True)
+    with building(folder) as draft:
+        (draft / name).write_bytes(archive)
+        make_readable(draft)
+
+
+async def _rehearse(backend: str) -> bytes:
+    async with AsyncExitStack() as cleanup:
+        spec = SiteSpec(ide=True, helpers=True)
+        site = await find_backend(backend).start(spec)
+        cleanup.push_async_callback(site.close)
+        await put_files(site.workspace, site.workspace.work_root, {_FILE: Entry(_SOURCE)})
+        ide = await Ide.boot(site, (1280, 800), Profile(0, spec.toolchain, None, [], []), cleanup)
+        settler = Settler(ide, START_TIMEOUT / 10)
+        await ide.open_folder({})
+        await ide.open_files([_FILE])
+        await settler.settle()
+        for chord, text in _REHEARSAL:
+            await ide.keyboard.tap(chord_keysyms(chord))
+            await ide.delivered()
+            await settler.settle()
+            if text:
+                await ide.keyboard.type(text)
+                await ide.delivered()
+                await settler.settle()
+        # Chromium stores a script's code when it meets it again, and by then V8 holds all that has run.
+        await ide.open_folder({})
+        await settler.settle()
+        await ide.browser.quit()
+        return await browser_cache.take(ide.desk)
