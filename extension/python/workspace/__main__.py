@@ -51,8 +51,9 @@ def main() -> None:
         request = json.loads(line)
         if changes and request["method"] != "changes":
             changes.take()  # The IDE's own watcher reports what happened between actions.
-        elif "--watch" in sys.argv and request.get("part") not in ("begin", "read"):
-            # Only now, since an agent with no file actions never needs it.
+        elif (
+            not changes and "--watch" in sys.argv
+        ):  # Only now, since the helper starts before the task is in.
             changes = Changes(os.environ["PIXELIDE_WORK_ROOT"])
         answer, payload = _answer(request, requests.read(request["size"]), shell, checkpoints)
         answer |= {"size": len(payload), "changes": changes.take() if changes else []}
