@@ -9,7 +9,7 @@ sys.path[:] = [*sys.path[1:], str(Path(__file__).parents[1])]
 
 
 def serve() -> None:
-    import_module("language_server.server").server.start_io()
+    import_module("language_server.server").serve()
 
 
 # CPython keeps frames in 16 kB chunks, and maps a new one at every call that crosses a chunk's end. Where

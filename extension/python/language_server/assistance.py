@@ -1,51 +1,62 @@
-"""Completion, hover, signatures and definitions, worded by jedi-language-server."""
+"""Completion, hover, signatures and definitions."""
 
 from contextlib import suppress
+from typing import Any
 
-from jedi_language_server import jedi_utils
-from jedi_language_server.initialization_options import InitializationOptions
-from lsprotocol import types as lsp
-
+from . import lsp
 from .inference import script
 from .source import Point, Source
 from .workspace import Workspace
 
-MARKDOWN = lsp.MarkupKind.Markdown
 # Telling a class from a function means inferring it, which for a long list takes seconds.
 MOST_COMPLETIONS_WITH_KINDS = 100
+Kind = lsp.CompletionItemKind
+_KINDS = {
+    **dict.fromkeys(("instance", "param", "statement"), Kind.Variable),
+    "module": Kind.Module,
+    "class": Kind.Class,
+    "function": Kind.Function,
+    "path": Kind.File,
+    "keyword": Kind.Keyword,
+    "property": Kind.Property,
+}
+# The last list's completions, by name.
+_offered: dict[str, Any] = {}
 
 
 def complete(workspace: Workspace, source: Source, point: Point) -> list[lsp.CompletionItem]:
     found = script(workspace, source).complete(*point)
-    jedi_utils.clear_completions_cache()
+    _offered.clear()
     items = []
     for rank, completion in enumerate(found):
         name = completion.name
         if not name.removesuffix("=").isidentifier():
             continue
-        jedi_utils._MOST_RECENT_COMPLETIONS[name] = completion
-        if len(found) <= MOST_COMPLETIONS_WITH_KINDS:
-            items.append(
-                jedi_utils.lsp_completion_item(completion, "", "", False, False, MARKDOWN, f"{rank:05}")
-            )
-        else:
-            group = "a" if name.endswith("=") else "w" if name.startswith("_") else "v"
-            items.append(
-                lsp.CompletionItem(name, kind=lsp.CompletionItemKind.Variable, sort_text=group + name)
-            )
+        _offered[name] = completion
+        group = "a" if name.endswith("=") else "w" if name.startswith("_") else "v"
+        if len(found) > MOST_COMPLETIONS_WITH_KINDS:
+            items.append(lsp.CompletionItem(name, Kind.Variable, group + name))
+            continue
+        if group == "w" and name.startswith("__"):
+            group = "y" if name.endswith("__") else "x"
+        items.append(lsp.CompletionItem(name, _KINDS.get(completion.type, Kind.Text), f"{group}{rank:05}"))
     return items
 
 
 def describe_completion(item: lsp.CompletionItem) -> lsp.CompletionItem:
-    with suppress(KeyError):  # A newer list has replaced the item's.
-        return jedi_utils.lsp_completion_item_resolve(item, MARKDOWN)
+    from . import wording
+
+    if completion := _offered.get(item.label):  # A newer list may have replaced the item's.
+        item.detail = wording.signatures(completion)[0]
+        item.documentation = lsp.MarkupContent(wording.documentation(completion))
     return item
 
 
 def hover(workspace: Workspace, source: Source, point: Point) -> lsp.Hover | None:
+    from . import wording
+
     names = [name for name in script(workspace, source).help(*point) if name.type != "keyword"]
-    text = jedi_utils.hover_text(names, MARKDOWN, InitializationOptions())
-    return lsp.Hover(lsp.MarkupContent(MARKDOWN, text)) if text else None
+    return lsp.Hover(lsp.MarkupContent(wording.hover(names[0]))) if names and names[0].name else None
 
 
 def signatures(workspace: Workspace, source: Source, point: Point) -> lsp.SignatureHelp | None:

@@ -3,8 +3,7 @@
 import ast
 import re
 
-from lsprotocol import types as lsp
-
+from . import lsp
 from .flow import check_always_assigned, check_survives_exceptions
 from .hoisting import check_hoistable
 from .mentions import LEXICAL, Role, end_of, mentions, parse, start_of

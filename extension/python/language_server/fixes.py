@@ -5,9 +5,7 @@ import sys
 from importlib import import_module
 from importlib.machinery import PathFinder
 
-from lsprotocol import types as lsp
-
-from . import ruff
+from . import lsp, ruff
 from .imports import insertion, module_name
 from .interpreter import interpreter
 from .source import Source
@@ -34,7 +32,7 @@ def quick_fixes(workspace: Workspace, source: Source, where: lsp.Range) -> list[
         for offer, its_edits in offers.items():
             actions[f"{offer}{its_edits}"] = lsp.CodeAction(
                 title=offer,
-                kind=lsp.CodeActionKind.QuickFix,
+                kind="quickfix",
                 diagnostics=[diagnostic],
                 is_preferred=is_safe,
                 edit=workspace.change({source: its_edits}),

@@ -8,6 +8,7 @@ from typing import Any
 import jedi
 from jedi.inference import InferenceState
 
+from . import syntax
 from .interpreter import interpreter
 from .source import Source
 from .syntax import GRAMMAR
@@ -33,7 +34,7 @@ def _read_through(workspace: Workspace) -> None:
             code = workspace.source(Path(path)).text if path else code
         code = file_io.read() if code is None else code
         code = code.decode(errors="replace") if isinstance(code, bytes) else code
-        return GRAMMAR.parse(code, path=path, file_io=file_io, diff_cache=bool(path)), code
+        return syntax.parse(code, path and Path(path)), code
 
     InferenceState.parse_and_get_code = parse
     environment = _environment()

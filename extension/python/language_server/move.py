@@ -8,9 +8,7 @@ import builtins
 from itertools import chain
 from pathlib import Path
 
-from lsprotocol import types as lsp
-
-from . import ties
+from . import lsp, ties
 from .destinations import check_importable
 from .draft import Draft, first_line
 from .imports import module_name

@@ -9,8 +9,7 @@ from collections import defaultdict
 from collections.abc import Hashable
 from pathlib import Path
 
-from lsprotocol import types as lsp
-
+from . import lsp
 from .keywords import doubtful_keywords, forwarded
 from .mentions import LEXICAL, WORD, Function, Mention, Role, Scope, last_name, mentions
 from .refusal import Refusal

@@ -2,15 +2,9 @@
 
 import keyword
 
-from lsprotocol.types import LSPErrorCodes
-from pygls.exceptions import JsonRpcException
 
-
-class Refusal(JsonRpcException):
+class Refusal(Exception):
     """Its message reaches the user as it is, so it names the cause and the remedy."""
-
-    def __init__(self, message: str) -> None:
-        super().__init__(message, LSPErrorCodes.RequestFailed.value)
 
 
 def check_identifier(name: str) -> None:

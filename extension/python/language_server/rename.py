@@ -4,8 +4,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterable
 
-from lsprotocol import types as lsp
-
+from . import lsp
 from .mentions import LEXICAL, Mention, Role, Scope, last_name, mentions
 from .privacy import cut_off
 from .references import Symbol, mention_at, unreadable

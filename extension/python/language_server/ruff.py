@@ -7,8 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lsprotocol import types as lsp
-
+from . import lsp
 from .interpreter import interpreter
 from .refusal import Refusal
 from .source import Point, Source, with_line_feeds

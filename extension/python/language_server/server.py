@@ -4,176 +4,177 @@ Features are imported when first needed, so that opening a file waits for neithe
 """
 
 import gc
-import logging
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from lsprotocol import types as lsp
-from pygls.lsp.server import LanguageServer
-
-from . import ruff
-from .refusal import Refusal
+from . import lsp, ruff
+from .rpc import Connection
 from .source import Point, Source
-from .workspace import Workspace
+from .workspace import Workspace, file_path
 
 # Syntax trees are millions of long-lived objects, which the collector would visit again and again.
 gc.set_threshold(100_000, 20, 100)
 
+Method = Callable[[Any], object]
 
-class Server(LanguageServer):
-    files: Workspace
-
-    def report_server_error(self, error: Exception, source: object) -> None:
-        """The request's answer carries the error. pygls would also pop up a notification."""
-        if not isinstance(error, Refusal):
-            logging.getLogger(__name__).error("A request failed.", exc_info=error)
-
-
-# pygls applies incremental changes to lines that it also splits at form feeds.
-server = Server("pixelide", "1", text_document_sync_kind=lsp.TextDocumentSyncKind.Full)
-
-
-def _place(
-    params: lsp.TextDocumentPositionParams | lsp.ReferenceParams | lsp.RenameParams,
-) -> tuple[Workspace, Source, Point]:
-    source = server.files.at(params.text_document.uri)
-    return server.files, source, source.point(params.position)
+_WHOLE_TEXT = 1
+_PLAIN = "documentFormatting documentSymbol workspaceSymbol hover definition references"
+_CAPABILITIES = {
+    "textDocumentSync": {"openClose": True, "change": _WHOLE_TEXT},
+    "diagnosticProvider": {"interFileDependencies": False, "workspaceDiagnostics": False},
+    "codeActionProvider": {"codeActionKinds": ["quickfix"]},
+    "completionProvider": {"triggerCharacters": ["."], "resolveProvider": True},
+    "signatureHelpProvider": {"triggerCharacters": ["(", ","]},
+    "renameProvider": {"prepareProvider": True},
+    **{f"{feature}Provider": True for feature in _PLAIN.split()},
+}
+_methods: dict[str, Method] = {"shutdown": lambda _: None}
+files = Workspace(Path.cwd())
 
 
-@server.feature(lsp.INITIALIZE)
-def initialize(params: lsp.InitializeParams) -> None:
-    server.files = Workspace(Path(server.workspace.root_path or Path.cwd()))
+def serve() -> None:
+    Connection().serve(_methods)
 
 
-@server.feature(lsp.TEXT_DOCUMENT_DID_OPEN)
-def opened(params: lsp.DidOpenTextDocumentParams) -> None:
-    server.files.edited(params.text_document.uri, params.text_document.text)
+def method(name: str) -> Callable[[Method], Method]:
+    return lambda answer: _methods.setdefault(name, answer)
 
 
-@server.feature(lsp.TEXT_DOCUMENT_DID_CHANGE)
-def edited(params: lsp.DidChangeTextDocumentParams) -> None:
-    for change in params.content_changes:
-        server.files.edited(params.text_document.uri, change.text)
+def _place(params: Any) -> tuple[Workspace, Source, Point]:
+    source = files.at(params.textDocument.uri)
+    return files, source, source.point(params.position)
 
 
-@server.feature(lsp.TEXT_DOCUMENT_DID_CLOSE)
-def closed(params: lsp.DidCloseTextDocumentParams) -> None:
-    server.files.closed(params.text_document.uri)
+@method("initialize")
+def initialize(params: Any) -> dict[str, object]:
+    if params.rootUri:
+        files.root = file_path(params.rootUri)
+    return {"capabilities": _CAPABILITIES, "serverInfo": {"name": "pixelide", "version": "1"}}
 
 
-@server.feature(lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES)
-def changed_on_disk(params: lsp.DidChangeWatchedFilesParams) -> None:
+@method("textDocument/didOpen")
+def opened(params: Any) -> None:
+    files.edited(params.textDocument.uri, params.textDocument.text)
+
+
+@method("textDocument/didChange")
+def edited(params: Any) -> None:
+    for change in params.contentChanges:
+        files.edited(params.textDocument.uri, change.text)
+
+
+@method("textDocument/didClose")
+def closed(params: Any) -> None:
+    files.closed(params.textDocument.uri)
+
+
+@method("workspace/didChangeWatchedFiles")
+def changed_on_disk(params: Any) -> None:
     for change in params.changes:
-        server.files.changed_on_disk(change.uri)
+        files.changed_on_disk(change.uri)
 
 
-@server.feature(
-    lsp.TEXT_DOCUMENT_DIAGNOSTIC,
-    lsp.DiagnosticOptions(inter_file_dependencies=False, workspace_diagnostics=False),
-)
-def diagnostics(params: lsp.DocumentDiagnosticParams) -> lsp.RelatedFullDocumentDiagnosticReport:
-    found = ruff.findings(server.files.at(params.text_document.uri))
-    return lsp.RelatedFullDocumentDiagnosticReport(items=[finding.diagnostic for finding in found])
+@method("textDocument/diagnostic")
+def diagnostics(params: Any) -> dict[str, object]:
+    found = ruff.findings(files.at(params.textDocument.uri))
+    return {"kind": "full", "items": [finding.diagnostic for finding in found]}
 
 
-@server.feature(lsp.TEXT_DOCUMENT_FORMATTING)
-def formatting(params: lsp.DocumentFormattingParams) -> list[lsp.TextEdit]:
-    return ruff.formatting(server.files.at(params.text_document.uri))
+@method("textDocument/formatting")
+def formatting(params: Any) -> list[lsp.TextEdit]:
+    return ruff.formatting(files.at(params.textDocument.uri))
 
 
-@server.feature(
-    lsp.TEXT_DOCUMENT_CODE_ACTION, lsp.CodeActionOptions(code_action_kinds=[lsp.CodeActionKind.QuickFix])
-)
-def code_actions(params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
+@method("textDocument/codeAction")
+def code_actions(params: Any) -> list[lsp.CodeAction]:
     from . import fixes
 
-    return fixes.quick_fixes(server.files, server.files.at(params.text_document.uri), params.range)
+    return fixes.quick_fixes(files, files.at(params.textDocument.uri), params.range)
 
 
-@server.feature(lsp.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
-def outline(params: lsp.DocumentSymbolParams) -> list[lsp.DocumentSymbol]:
+@method("textDocument/documentSymbol")
+def outline(params: Any) -> list[lsp.DocumentSymbol]:
     from . import symbols
 
-    return symbols.outline(server.files.at(params.text_document.uri))
+    return symbols.outline(files.at(params.textDocument.uri))
 
 
-@server.feature(lsp.WORKSPACE_SYMBOL)
-def search_symbols(params: lsp.WorkspaceSymbolParams) -> list[lsp.SymbolInformation]:
+@method("workspace/symbol")
+def search_symbols(params: Any) -> list[lsp.SymbolInformation]:
     from . import symbols
 
-    return symbols.search(server.files, params.query)
+    return symbols.search(files, params.query)
 
 
-@server.feature(
-    lsp.TEXT_DOCUMENT_COMPLETION, lsp.CompletionOptions(trigger_characters=["."], resolve_provider=True)
-)
-def complete(params: lsp.TextDocumentPositionParams) -> list[lsp.CompletionItem]:
+@method("textDocument/completion")
+def complete(params: Any) -> list[lsp.CompletionItem]:
     from . import assistance
 
     return assistance.complete(*_place(params))
 
 
-@server.feature(lsp.COMPLETION_ITEM_RESOLVE)
-def describe_completion(item: lsp.CompletionItem) -> lsp.CompletionItem:
+@method("completionItem/resolve")
+def describe_completion(item: Any) -> lsp.CompletionItem:
     from . import assistance
 
-    return assistance.describe_completion(item)
+    return assistance.describe_completion(lsp.CompletionItem(item.label, item.kind, item.sortText))
 
 
-@server.feature(lsp.TEXT_DOCUMENT_HOVER)
-def hover(params: lsp.TextDocumentPositionParams) -> lsp.Hover | None:
+@method("textDocument/hover")
+def hover(params: Any) -> lsp.Hover | None:
     from . import assistance
 
     return assistance.hover(*_place(params))
 
 
-@server.feature(lsp.TEXT_DOCUMENT_SIGNATURE_HELP, lsp.SignatureHelpOptions(trigger_characters=["(", ","]))
-def signatures(params: lsp.TextDocumentPositionParams) -> lsp.SignatureHelp | None:
+@method("textDocument/signatureHelp")
+def signatures(params: Any) -> lsp.SignatureHelp | None:
     from . import assistance
 
     return assistance.signatures(*_place(params))
 
 
-@server.feature(lsp.TEXT_DOCUMENT_DEFINITION)
-def definitions(params: lsp.TextDocumentPositionParams) -> list[lsp.Location]:
+@method("textDocument/definition")
+def definitions(params: Any) -> list[lsp.Location]:
     from . import assistance
 
     return assistance.definitions(*_place(params))
 
 
-@server.feature(lsp.TEXT_DOCUMENT_REFERENCES)
-def find_references(params: lsp.ReferenceParams) -> list[lsp.Location]:
+@method("textDocument/references")
+def find_references(params: Any) -> list[lsp.Location]:
     from . import references
 
-    return references.references(*_place(params), params.context.include_declaration)
+    return references.references(*_place(params), params.context.includeDeclaration)
 
 
-@server.feature(lsp.TEXT_DOCUMENT_PREPARE_RENAME)
-def prepare_rename(params: lsp.TextDocumentPositionParams) -> lsp.Range:
+@method("textDocument/prepareRename")
+def prepare_rename(params: Any) -> lsp.Range:
     from . import rename
 
     return rename.prepare(*_place(params))
 
 
-@server.feature(lsp.TEXT_DOCUMENT_RENAME)
-def rename_symbol(params: lsp.RenameParams) -> lsp.WorkspaceEdit:
+@method("textDocument/rename")
+def rename_symbol(params: Any) -> lsp.WorkspaceEdit:
     from . import rename
 
-    return rename.rename(*_place(params), params.new_name)
+    return rename.rename(*_place(params), params.newName)
 
 
-@server.feature("pixelide/extract")
+@method("pixelide/extract")
 def extract_selection(params: Any) -> lsp.WorkspaceEdit:
     from . import extract
 
-    source = server.files.at(params.uri)
+    source = files.at(params.uri)
     start, end = source.point(params.range.start), source.point(params.range.end)
-    return extract.extract(server.files, source, start, end, params.kind, params.name)
+    return extract.extract(files, source, start, end, params.kind, params.name)
 
 
-@server.feature("pixelide/move")
+@method("pixelide/move")
 def move_definition(params: Any) -> lsp.WorkspaceEdit:
     from . import move
 
-    source = server.files.at(params.uri)
-    return move.move(server.files, source, source.point(params.position), params.destination)
+    source = files.at(params.uri)
+    return move.move(files, source, source.point(params.position), params.destination)

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from pathlib import Path
 
-from lsprotocol import types as lsp
+from . import lsp
 
 # A line from 1 and a column from 0 in code points, as jedi counts. LSP counts UTF-16 units.
 Point = tuple[int, int]

@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from lsprotocol import types as lsp
-
+from . import lsp
 from .source import Source
 from .syntax import Node, tree
 from .workspace import Workspace

@@ -1,11 +1,14 @@
 """Syntax trees from parso, which also reads code that is half typed."""
 
+from pathlib import Path
 from typing import Any
 
 import parso.cache
-from parso.grammar import load_grammar
+from parso.utils import split_lines
 
+from . import stored_trees
 from .source import Source
+from .stored_trees import GRAMMAR
 
 # parso's node classes share no typed interface.
 Node = Any
@@ -13,10 +16,15 @@ Node = Any
 # Past 600 files parso would drop trees that a search still holds, and parse them again.
 parso.cache._CACHED_SIZE_TRIGGER = 1_000_000
 
-# One grammar for every task, since newer ones read older code.
-GRAMMAR = load_grammar(version="3.14")
+
+def parse(text: str, path: Path | None) -> Node:
+    """Only what changed since the last call is parsed again, in place."""
+    known = parso.cache.parser_cache.setdefault(GRAMMAR._hashed, {})
+    if path and path not in known and (stored := stored_trees.load(text)):
+        known[path] = parso.cache._NodeCacheItem(stored, split_lines(text, keepends=True))
+    return GRAMMAR.parse(text, path=path, diff_cache=bool(path))
 
 
 def tree(source: Source) -> Node:
-    """Only what changed since the last call is parsed again, in place. jedi gets the same tree."""
-    return GRAMMAR.parse(source.text, path=source.path, diff_cache=True)
+    """jedi gets the same one."""
+    return parse(source.text, source.path)

@@ -3,15 +3,18 @@
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
-from lsprotocol import types as lsp
-from pygls.uris import to_fs_path
-
+from . import lsp
 from .refusal import Refusal
 from .source import Source
 
 SUFFIXES = (".py", ".pyi")
 FOREIGN_FOLDERS = {".git", ".hg", ".tox", ".nox", ".eggs", "__pycache__", "node_modules", "site-packages"}
+
+
+def file_path(uri: str) -> Path:
+    return Path(unquote(urlsplit(uri).path))
 
 
 def _is_foreign(folder: Path) -> bool:
@@ -26,8 +29,7 @@ class Workspace:
 
     def path(self, uri: str) -> Path:
         """An untitled editor counts as a file at the root."""
-        path = to_fs_path(uri) if uri.startswith("file:") else None
-        return Path(path) if path else self.root / (re.sub(r"\W", "-", uri) + ".py")
+        return file_path(uri) if uri.startswith("file:") else self.root / (re.sub(r"\W", "-", uri) + ".py")
 
     def edited(self, uri: str, text: str) -> None:
         self._open[self.path(uri)] = Source(uri, self.path(uri), text)
@@ -96,6 +98,5 @@ class Workspace:
             if not source.is_utf8:
                 label = self.label(source.path)
                 raise Refusal(f"{label} is not UTF-8, so editing would damage it. Convert it first.")
-            document = lsp.OptionalVersionedTextDocumentIdentifier(uri=source.uri, version=None)
-            changes.append(lsp.TextDocumentEdit(document, its_edits))
+            changes.append(lsp.TextDocumentEdit({"uri": source.uri, "version": None}, its_edits))
         return lsp.WorkspaceEdit(document_changes=changes)
