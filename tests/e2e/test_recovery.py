@@ -6,7 +6,7 @@ from tests.support import FIXED, alive, descendants, key, typed, write_double_ta
 
 PARTS = {
     "extension host": "--type=extensionHost",
-    "server": "/bin/node /opt/pixelide/ide/share/code-server/lib/vscode/out/server-main.js",
+    "server": "/out/server-main.cjs",
     "renderer": "--type=renderer",
     "browser": "--remote-debugging-pipe",
 }

@@ -15,18 +15,23 @@ from tests.support import act, cli, key, palette, typed, write_task
 SCRIPT = "function total() {}\ntotal();\n"
 
 
-def write_vsix(path, name):
-    """An extension with one command, which greets."""
+def write_vsix(path, name, kind="commonjs"):
+    """An extension with one command, which greets. `kind` is its type of module."""
     command = f"{name}.greet"
     manifest = {"name": name, "publisher": "test", "version": "1.0.0", "engines": {"vscode": "^1.80.0"}}
     manifest |= {
         "main": "main.js",
+        "type": kind,
         "contributes": {"commands": [{"command": command, "title": f"Greet {name}"}]},
     }
-    script = f"require('vscode').commands.registerCommand('{command}', (who) => `Hello, ${{who}}`)"
+    script = f"() => vscode.commands.registerCommand('{command}', (who) => `Hello, ${{who}}`)"
+    start = {
+        "commonjs": "const vscode = require('vscode'); exports.activate",
+        "module": "import * as vscode from 'vscode'; export const activate",
+    }
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("extension/package.json", json.dumps(manifest))
-        archive.writestr("extension/main.js", f"exports.activate = () => {script};")
+        archive.writestr("extension/main.js", f"{start[kind]} = {script};")
     return path
 
 
@@ -131,7 +136,7 @@ def test_a_task_and_a_tool_each_bring_an_extension(ide, tmp_path):
             return " ".join([await workspace.command(f"{each}.greet", self.who) for each in ("tool", "task")])
 
     task = write_task(tmp_path / "task", {"a.txt": ""}, open=["a.txt"], extra='extensions = ["task.vsix"]')
-    write_vsix(task / "task.vsix", "task")
+    write_vsix(task / "task.vsix", "task", "module")
     driver = ide(task, tools=["+greet"])
     assert driver.said("greet", who="you") == "Hello, you Hello, you"
     assert driver.editor["text"] == "you"

@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass
 
 from pixelide.models.errors import ChannelError, SandboxError
-from pixelide.runtime import conda
+from pixelide.runtime import conda, node
 from pixelide.runtime.pins import environment
 from pixelide.sandbox.base import HOME, Process, Sandbox
 from pixelide.sandbox.commands import run
@@ -18,7 +18,8 @@ _ROOT = conda.mount_point("ide")
 # Started directly: code-server's wrapper adds logins and a proxy, at the cost of two more processes.
 COMMAND = [
     f"{_ROOT}/bin/node",
-    f"{_ROOT}/{conda.VSCODE}/out/server-main.js",
+    *node.options(_ROOT),
+    f"{_ROOT}/{conda.VSCODE}/out/server-main.cjs",
     "--host=127.0.0.1",
     f"--port={_PORT}",
     f"--server-data-dir={USER_DATA}",

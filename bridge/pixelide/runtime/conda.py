@@ -9,11 +9,11 @@ from pathlib import Path
 from filelock import AsyncFileLock
 
 from pixelide.models.errors import SetupError
-from pixelide.runtime import python
+from pixelide.runtime import node, python
 from pixelide.runtime.pins import Patch, environment, pins
 from pixelide.runtime.places import building, cache_dir, make_readable, pack_dir, part
 
-VSCODE = "share/code-server/lib/vscode"
+VSCODE = node.VSCODE
 EXTENSION = f"{VSCODE}/extensions/pixelide"
 
 
@@ -30,6 +30,7 @@ def folder(name: str) -> Path:
     contents = environment(name).model_dump_json(
         exclude_defaults=True, exclude={"servers", "env", "aliases", "folder"}
     )
+    contents += node.recipe() if name == "ide" else python.trees_recipe() if name == "devtools" else ""
     digest = sha256(contents.encode()).hexdigest()
     return part(f"{_label(name)}-{digest[:12]}")
 
@@ -95,8 +96,11 @@ def _finish(name: str, root: Path) -> None:
     python.compile_library(root, mount_point(name), confined=name.endswith(".toml"))
     # It names the cache, and with it the user.
     shutil.rmtree(root / "conda-meta", ignore_errors=not wanted.pins)
+    if name == "devtools":
+        python.store_trees(root)
     if name == "ide":
         (root / EXTENSION).mkdir()
+        node.prepare(root, mount_point(name))
     make_readable(root)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from pixelide.models.errors import SetupError
 from pixelide.models.messages import VERSION
-from pixelide.runtime import conda, npm
+from pixelide.runtime import conda, node, npm, python
 from pixelide.runtime.pins import pins
 from pixelide.runtime.places import asset, building, make_readable, part
 
@@ -54,12 +54,12 @@ def _source_digest() -> str:
     scripts = (path for path in asset("extension/src").rglob("*.ts") if path.name != "protocol.ts")
     helpers = (path for path in asset("extension/python").rglob("*") if path.suffix in (".py", ".sh"))
     sources = [asset("extension/package.json"), *sorted([*scripts, *helpers, *_contributions(), *_data()])]
-    settings = json.dumps([VERSION, pins().npm]).encode()
+    settings = json.dumps([VERSION, pins().npm, conda.folder("ide").name]).encode()
     return sha256(b"".join([settings, *map(Path.read_bytes, sources)])).hexdigest()[:12]
 
 
 def built() -> Path:
-    """The folder with package.json, both halves and python/. Building takes milliseconds and no network."""
+    """The folder with package.json, both halves and python/. Building takes a second and no network."""
     target = part(f"extension-{_source_digest()}")
     if target.is_dir():
         return target
@@ -72,6 +72,9 @@ def built() -> Path:
         for path in _data():
             shutil.copy(path, draft / "data")
         _bundle(draft)
+        mount_point = f"{conda.mount_point('ide')}/{conda.EXTENSION}"
+        node.precompile(conda.installed("ide"), draft, mount_point, [draft / "host.js"])
+        python.compile_folder(conda.installed("devtools"), draft / "python", HELPERS)
         make_readable(draft)
     return target
 

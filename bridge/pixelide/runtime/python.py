@@ -2,11 +2,15 @@
 
 import os
 import subprocess
+from functools import cache
 from pathlib import Path
 
 from pixelide.models.errors import SetupError
 from pixelide.runtime import system
 from pixelide.runtime.pins import Toolchain
+from pixelide.runtime.places import asset
+
+_TREES = "extension/python/language_server/stored_trees.py"
 
 
 def install_packages(wanted: Toolchain, root: Path, mount_point: str) -> None:
@@ -59,3 +63,31 @@ def compile_library(root: Path, mount_point: str, *, confined: bool) -> None:
         command += ["-j0", "-s", str(seen), "-p", mount_point]
     # A few files are samples of bad syntax, so the status says nothing.
     subprocess.run(command, env={"PATH": system.SYSTEM_PATH}, capture_output=True, check=False)
+
+
+def compile_folder(root: Path, folder: Path, mount_point: str) -> None:
+    """Our own code, for the Python of the environment at `root`."""
+    command = [
+        str(root / "bin/python"),
+        "-IS",
+        "-m",
+        "compileall",
+        "-qq",
+        "-s",
+        str(folder),
+        "-p",
+        mount_point,
+    ]
+    subprocess.run([*command, "--invalidation-mode=unchecked-hash", str(folder)], env={}, check=False)
+
+
+@cache
+def trees_recipe() -> str:
+    return asset(_TREES).read_text("utf-8")
+
+
+def store_trees(root: Path) -> None:
+    """For the language server, which runs on the environment at `root`."""
+    result = subprocess.run([root / "bin/python", "-IB", asset(_TREES)], capture_output=True, text=True)
+    if result.returncode:
+        raise SetupError(f"Could not store the library's syntax trees: {result.stderr[-600:]}")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from workspace import processes
 
-_SERVER, _TERMINALS, _EXTENSIONS = b"/out/server-main.js", b"--type=ptyHost", b"--type=extensionHost"
+_SERVER, _TERMINALS, _EXTENSIONS = b"/out/server-main.cjs", b"--type=ptyHost", b"--type=extensionHost"
 _PATIENCE = 5
 
 
@@ -20,6 +20,11 @@ class Member:
     name: str
     """Unlike the number, it is never another's."""
     argv: list[bytes]
+
+    @property
+    def script(self) -> bytes:
+        """The first argument that is not an option."""
+        return next((word for word in self.argv[1:] if not word.startswith(b"-")), b"")
 
     @property
     def command(self) -> str:
@@ -61,7 +66,7 @@ class Census:
             line = self._line(member)
             if member.pid in helper or any(each.name in self._elders for each in line):
                 return False
-            if not any(word.endswith(_SERVER) for each in line[-3:] for word in each.argv[1:2]):
+            if not any(each.script.endswith(_SERVER) for each in line[-3:]):
                 return True
             in_terminal = any(_TERMINALS in each.argv for each in line[1:])
             return in_terminal or (extensions and any(_EXTENSIONS in each.argv for each in line))
