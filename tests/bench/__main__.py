@@ -11,7 +11,6 @@ import shutil
 import sys
 import tempfile
 import time
-import traceback
 from dataclasses import asdict, fields, replace
 from importlib import import_module
 from pathlib import Path
@@ -52,11 +51,11 @@ def _arguments():
 
 def _bench(arguments, scratch):
     every = [name for name in CASES if name != "docker" or "DOCKER_HOST" in os.environ]
-    chosen = {"base", *(arguments.case or ([] if arguments.quick else every))}
+    chosen = arguments.case or ([] if arguments.quick else every)
     return Bench(
         replace(QUICK if arguments.quick else Sizes(), **dict(arguments.size)),
         arguments.half or ("tuning" if arguments.quick else "held_out"),
-        {name: case for name, case in CASES.items() if name in chosen},
+        [name for name in chosen if name != "base"],
         scratch,
         arguments.out / "pictures",
         arguments.keep,
@@ -64,24 +63,30 @@ def _bench(arguments, scratch):
 
 
 def _measure(name, bench, out):
-    """False if it failed. What it had measured by then is kept."""
     say(f"Measuring {name}")
     record = {"half": bench.half, "sizes": bench.sizes, "cores": CORES, "load": machine_load(0.5)}
-    started, path = time.monotonic(), out / f"{name}.json"
+    started, failures, path = time.monotonic(), bench.failures, out / f"{name}.json"
     path.unlink(missing_ok=True)
 
     def store(**more):
         record.update(more, seconds=time.monotonic() - started)
         path.write_text(json.dumps(record, default=asdict))
 
-    try:
+    with bench.carrying_on():
         for results in MEASURES[name].measure(bench):
             store(results=results, whole=False)
-    except Exception:
-        traceback.print_exc()
-        return False
-    store(whole=True)
-    return True
+        store(whole=bench.failures == failures)
+
+
+def _conditions(record):
+    full = asdict(Sizes())
+    changed = [f"{name}={size}" for name, size in record["sizes"].items() if size != full.get(name)]
+    return (
+        f"Scripts: `{record['half']}`. It took {record['seconds']:.0f} s on {record['cores']} cores, "
+        f"of which other work had {record['load']:.2f} at its start."
+        + f" Changed sizes: {', '.join(changed)}." * bool(changed)
+        + " **It did not finish.**" * (not record["whole"])
+    )
 
 
 def _report(out):
@@ -92,13 +97,8 @@ def _report(out):
     rows, sections = [], []
     for name, record in records.items():
         rows += MEASURES[name].rows(record["results"])
-        conditions = (
-            f"Scripts: `{record['half']}`. It took {record['seconds']:.0f} s on {record['cores']} cores, "
-            f"of which other work had {record['load']:.2f} at its start."
-        )
-        conditions += "" if record["whole"] else " **It did not finish.**"
         sections += [f"## {name}", MEASURES[name].__doc__.strip(), *MEASURES[name].details(record["results"])]
-        sections.append(conditions)
+        sections.append(_conditions(record))
     text = "\n\n".join([tables.targets(rows), *sections]) + "\n"
     (out / "report.md").write_text(text)
     print(text)
@@ -107,16 +107,18 @@ def _report(out):
 
 
 def main():
-    arguments, succeeded = _arguments(), []
+    arguments, failures = _arguments(), 0
     if not arguments.report:
         if missing := [program for program in usual.PROGRAMS if not shutil.which(program)]:
             sys.exit(f"The usual stack needs {' and '.join(missing)}. Install that with apt-get.")
         arguments.out.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory() as scratch:
             bench = _bench(arguments, Path(scratch))
-            succeeded = [_measure(name, bench, arguments.out) for name in arguments.measures or MEASURES]
+            for name in arguments.measures or MEASURES:
+                _measure(name, bench, arguments.out)
+            failures = bench.failures
     _report(arguments.out)
-    sys.exit(not all(succeeded))
+    sys.exit(failures > 0)
 
 
 if __name__ == "__main__":

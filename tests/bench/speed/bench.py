@@ -3,8 +3,9 @@
 import sys
 import tempfile
 import time
+import traceback
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,8 +21,8 @@ STALE_AFTER = 1.5
 
 @dataclass(frozen=True)
 class Sizes:
-    steps: int = 140
-    """Of each case. A round of all scenes is a little shorter."""
+    steps: int = 150
+    """Of each case. A round of all scenes is no longer."""
     usual_steps: int = 50
     """Of the usual stack in cases other than the base."""
     keys: int = 40
@@ -42,7 +43,7 @@ class Sizes:
     crowd: int = 24
     crowd_steps: int = 20
     plays: int = 20
-    play_steps: int = 140
+    play_steps: int = 150
     usual_play_steps: int = 25
     files: int = 20_000
     patience: int = 4
@@ -87,16 +88,16 @@ class Case:
         return next(name for name, case in CASES.items() if (case.size, case.task) == (self.size, self.task))
 
 
-# Each differs from the first in one thing.
+# Each differs from the base in one thing.
 CASES = {
-    "base": Case("Python API, `local`, 1280x800, small project"),
+    "base": Case("Base"),
     "remote": Case("Remote client", client="remote"),
     "mcp": Case("MCP", client="mcp"),
     "shell": Case("Shell commands", client="shell"),
     "docker": Case("Docker", backend="docker"),
     "large-screen": Case("1920x1080", size=(1920, 1080)),
     "one-file": Case("One file", task="one-file"),
-    "repository": Case("Large repository", task="repository"),
+    "repository": Case("20,000 files", task="repository"),
 }
 BASE = CASES["base"]
 ONE_FILE = CASES["one-file"]
@@ -116,10 +117,12 @@ def at_once(work, items, most=None):
 class Bench:
     sizes: Sizes
     half: str
-    cases: dict[str, Case]
+    cases: list[str]
+    """Beside the base."""
     scratch: Path
     pictures: Path
     keep: bool
+    failures: int = 0
 
     def task(self, case=BASE):
         if not (folder := self.scratch / case.task).exists():
@@ -133,6 +136,23 @@ class Bench:
         if case.task == "one-file":
             return scripts.episode_script(self.half)[:steps]
         return scripts.mixed_script(self.half, steps, seed)
+
+    @contextmanager
+    def carrying_on(self):
+        """A long run outlives a part that fails. Its report and exit status say so."""
+        try:
+            yield
+        except Exception:
+            traceback.print_exc()
+            self.failures += 1
+
+    def each_case(self, measure):
+        """Yields the results so far, by case. `measure` takes a case's name, and those results."""
+        yield (results := {"base": measure("base", {})})
+        for name in self.cases:
+            with self.carrying_on():
+                results[name] = measure(name, results)
+            yield results
 
     def until_quiet(self):
         gauges.until_quiet(self.sizes.patience)
@@ -168,7 +188,7 @@ class Bench:
                 time.sleep(max(0, player.returned + STALE_AFTER - time.perf_counter()))
                 played.looked_after = time.perf_counter() - player.returned
                 frames["later"] = player.screen()
-                played.stale = played.settled and not np.array_equal(player.frame, frames["later"])
+                played.stale = played.settled and player.differs(frames["later"])
             flaws = ["stale" * played.stale, "unsettled" * (not played.settled), played.wrong]
             if any(flaws):
                 if not isinstance(player, Usual):

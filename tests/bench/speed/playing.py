@@ -65,6 +65,9 @@ class Player(Driver):
     def frame(self):
         return self.obs["screenshot"]
 
+    def differs(self, other):
+        return not np.array_equal(self.frame, other)
+
     def _step(self, action):
         error = self.attempt(action)
         for picture in ("screenshot", "marked"):  # An agent needs the pixels, however late they are made.
@@ -76,7 +79,8 @@ class Player(Driver):
         if step.control:
             if not (found := self.marks(*step.control)):
                 return Played(step.kind, None, None, wrong="no {} {!r}".format(*step.control))
-            action = action | dict(zip("xy", found[0]["point"], strict=True))
+            y, x = min(mark["point"][::-1] for mark in found)
+            action = action | {"x": x, "y": y}
         started = time.perf_counter()
         try:
             error = self._step(action)
@@ -85,7 +89,7 @@ class Player(Driver):
         except pixelide.Error as fault:
             return Played(step.kind, None, None, wrong=repr(fault))
         self.returned = time.perf_counter()
-        changed, wrong = not np.array_equal(self.frame, before), error or unexpected(step, self.editor)
+        changed, wrong = self.differs(before), error or unexpected(step, self.editor)
         seconds = self.returned - started
         return Played(step.kind, action, seconds, self.info["settled"], changed, wrong, waited)
 

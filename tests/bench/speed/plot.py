@@ -30,10 +30,10 @@ def _ratios(axes, rows):
     axes.scatter([row.wanted_ratio for row in rows], names, s=400, marker="|", color=_INK, label="Target")
     for row in rows:
         place = (max(row.ratio, row.wanted_ratio), row.measure)
-        label = f"{times(row.ratio)} of {row.wanted_ratio:g}x"
+        label = f"{times(row.ratio)} (target {row.wanted_ratio:g}x)"
         axes.annotate(label, place, xytext=(6, 0), textcoords="offset points", va="center")
     axes.set(xscale="log", xlabel="Times better than the usual stack")
-    axes.set_xlim(min(1, *(row.ratio * 0.8 for row in rows)), axes.get_xlim()[1] * 2.5)
+    axes.set_xlim(min(1, *(row.ratio * 0.8 for row in rows)), axes.get_xlim()[1] * 4)
     axes.xaxis.set_major_formatter("{x:g}")
     axes.invert_yaxis()
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False, ncols=2)

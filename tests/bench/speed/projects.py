@@ -94,12 +94,18 @@ def write_one_file(folder):
     return write_task(folder, ONE_FILE, open=list(ONE_FILE), hidden=_HIDDEN)
 
 
-def write_project(folder, files=0):
-    """A git repository with one change that is not committed, padded to this many files."""
-    padding = range(files - len(PROJECT))
+def write_repository(folder, files, tabs, count):
+    """These files, padded to `count`, in one commit."""
+    padding = range(count - len(files))
     more = {f"lib/p{n // 1000}/q{n // 20}/m{n}.py": f"VALUE = {n}\n" * 40 for n in padding}
-    write_task(folder, PROJECT | more | {"notes.txt": "To do\n"}, open=TABS, hidden=_HIDDEN)
+    write_task(folder, files | more, open=tabs, hidden=_HIDDEN)
     commit = "git init -qb main && git add . && git -c gc.auto=0 commit -qm Start && git gc -q"
     subprocess.run(commit, shell=True, check=True, cwd=folder / "workspace", env=os.environ | _AUTHORSHIP)
+    return folder
+
+
+def write_project(folder, files=0):
+    """With one change that is not committed."""
+    write_repository(folder, PROJECT | {"notes.txt": "To do\n"}, TABS, files)
     (folder / "workspace/notes.txt").write_text(PROJECT["notes.txt"])
     return folder

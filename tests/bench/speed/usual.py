@@ -51,6 +51,7 @@ _SETTINGS = {
     "remote.autoForwardPorts": False,
 }
 _AUTO_SAVE = 1
+_CARET_WIDTH = 2
 _HOST = "localhost:8080"
 # The browser starts beside the server, which favours this stack. Its DevTools only watch the start.
 # Chromium will not make a window exactly as large as the screen, so the screen has a pixel to spare.
@@ -128,9 +129,9 @@ class _DevTools:
 class Usual(ExitStack):
     """Entering starts it cold. `start_seconds` is the time until the file tree and the first file show."""
 
-    def __init__(self, task, size=(1280, 800)):
+    def __init__(self, task, size=(1280, 800), *, all_tabs=True):
         super().__init__()
-        self._task, self._size, self._tabs = task, size, find_task(task).spec.open
+        self._task, self._size, self._tabs = task, size, find_task(task).spec.open[: None if all_tabs else 1]
         self.picture = b""
 
     def __enter__(self):
@@ -210,6 +211,10 @@ class Usual(ExitStack):
     def frame(self):
         return _decoded(self.picture)
 
+    def differs(self, other):
+        """By more than a text box's caret, whose blinking no setting stops."""
+        return bool((self.frame != other).any(axis=(0, 2)).sum() > _CARET_WIDTH)
+
     def screen(self):
         return _decoded(self._shoot())
 
@@ -223,6 +228,13 @@ class Usual(ExitStack):
     def grade(self):
         """The task's own tests, in the same sandbox."""
         return float(self.succeeds("cp -r /task/hidden/. . && python -m pytest -q >&2 </dev/null"))
+
+
+def cold_start(task, size=(1280, 800)):
+    """The seconds to start, and to stop."""
+    with Usual(task, size, all_tabs=False) as usual:
+        stopping = time.perf_counter()
+    return usual.start_seconds, time.perf_counter() - stopping
 
 
 def _decoded(png):

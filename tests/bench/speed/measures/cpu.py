@@ -8,7 +8,7 @@ from dataclasses import replace
 from statistics import median
 
 from tests.bench.speed import gauges, tables
-from tests.bench.speed.bench import CASES, ONE_FILE
+from tests.bench.speed.bench import ONE_FILE
 from tests.bench.speed.playing import Player, for_usual, located
 from tests.bench.speed.tables import against_usual, table
 from tests.bench.speed.usual import WAIT
@@ -46,7 +46,7 @@ def measure(bench):
     replayed = for_usual(located(script, results["local"][0]["steps"]))
     results["usual"] = [_costed(_usual, bench, replayed) for _ in rounds]
     yield results
-    if CASES["docker"] in bench.cases.values():
+    if "docker" in bench.cases:
         results["docker"] = [_costed(_ours, bench, script, "docker") for _ in range(bench.sizes.case_rounds)]
         yield results
 

@@ -1,4 +1,4 @@
-"""Many episodes in a row, on one Env with a pool of two.
+"""Many episodes in a row, of one task on one Env with a pool of two.
 
 The first are resets alone, back to back, and their mean is set beside starting and stopping the usual stack.
 The rest take a step and are graded. Memory is read at intervals, once the pool is full.
@@ -14,6 +14,7 @@ import pixelide
 from tests.bench.speed import gauges
 from tests.bench.speed.projects import PROJECT, TABS
 from tests.bench.speed.tables import Row, against_usual, duration, table, verdict
+from tests.bench.speed.usual import cold_start
 from tests.support import Driver, act, descendants, typed
 
 _POOL = 2
@@ -29,16 +30,11 @@ def _episode(env):
     return not (is_right and vscode.terminated)
 
 
-def _usual_cycle(bench):
-    with bench.usual() as usual:
-        closing = time.perf_counter()
-    return usual.start_seconds + time.perf_counter() - closing
-
-
 def measure(bench):
     sizes = bench.sizes
     bench.until_quiet()
-    results = {"usual": [_usual_cycle(bench) for _ in range(sizes.rounds)], "resets": [], "readings": []}
+    usual = [sum(cold_start(bench.task())) for _ in range(sizes.rounds)]
+    results = {"usual": usual, "resets": [], "readings": []}
 
     def read(episodes):
         pool.warm(bench.task(), **bench.options())

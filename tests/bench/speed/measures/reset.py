@@ -16,6 +16,7 @@ from tests.bench.speed import clients, gauges
 from tests.bench.speed.bench import BASE, CASES, ONE_FILE
 from tests.bench.speed.playing import Player
 from tests.bench.speed.tables import against_usual, duration, table, times
+from tests.bench.speed.usual import cold_start
 from tests.serving import serve_command
 from tests.support import typed
 
@@ -30,12 +31,14 @@ def _timed(bench, make_env, frames):
     np.asarray(player.obs["marked"])
     seconds, frame, settled = time.perf_counter() - started, player.frame, player.info["settled"]
     frames.append(frame)
+    if (differs := player.differs(frames[0])) and bench.keep:
+        bench.save(f"reset-{time.time():.0f}", first=frames[0], this=frame)
     started = time.perf_counter()
     typed_well = player.do(typed("imp"))["text"].startswith("imp")
     return {
         "seconds": seconds,
         "first_step": time.perf_counter() - started,
-        "wrong": not (settled and typed_well and np.array_equal(frame, frames[0])),
+        "wrong": differs or not (settled and typed_well),
     }
 
 
@@ -74,8 +77,7 @@ def _remote(bench, case, rounds):
 
 def _usual(bench, case):
     bench.until_quiet()
-    with bench.usual(case) as usual:
-        return {"seconds": usual.start_seconds}
+    return {"seconds": cold_start(bench.task(case), case.size)[0]}
 
 
 def _command(bench, case):
@@ -84,16 +86,15 @@ def _command(bench, case):
 
 
 def measure(bench):
-    results = {}
-    for name, case in bench.cases.items():
+    def in_case(name, _):
+        case = CASES[name]
         rounds = range(bench.sizes.rounds if case is BASE else bench.sizes.case_rounds)
         if case.client in clients.CLIENTS:
-            results[name] = {"cold": [_command(bench, case) for _ in rounds]}
-        else:
-            results[name] = (_remote if case.client == "remote" else _local)(bench, case, rounds)
-        if case.usual == name:
-            results[name]["usual"] = [_usual(bench, case) for _ in rounds]
-        yield results
+            return {"cold": [_command(bench, case) for _ in rounds]}
+        ours = (_remote if case.client == "remote" else _local)(bench, case, rounds)
+        return ours | ({"usual": [_usual(bench, case) for _ in rounds]} if case.usual == name else {})
+
+    return bench.each_case(in_case)
 
 
 def _median(rounds, name="seconds"):

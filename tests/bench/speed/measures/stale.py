@@ -1,6 +1,7 @@
 """Stale frames: reported as settled, yet differing in any pixel from the screen 1.5 s later.
 
-Several environments take turns. One steps while the others sit out their 1.5 s.
+Several environments take turns. One steps while the others sit out their 1.5 s. The usual stack is
+forgiven a blinking caret.
 """
 
 import threading

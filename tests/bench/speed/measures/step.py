@@ -1,6 +1,11 @@
-"""Settled steps with marks and a trace, one straight after another, in each case."""
+"""Settled steps with marks and a trace, one straight after another.
+
+The base case is the Python API on the `local` backend at 1280x800, in a small git repository with Python,
+TypeScript, JSON, HTML and Markdown. Each other case changes one thing.
+"""
 
 from contextlib import ExitStack
+from functools import partial
 
 import pixelide
 from tests.bench.speed import clients, tables
@@ -33,21 +38,23 @@ def _usual(bench, name, case, script):
         return {"usual": played, "usual_wrong_files": wrong_files(usual, script[-1])}
 
 
+def _case(bench, name, results):
+    case = CASES[name]
+    script = bench.script(bench.sizes.steps, case=case)
+    bench.until_quiet()
+    if case.client in clients.CLIENTS:
+        script = located(script, results["base"]["ours"])
+        played = list(clients.play_through(case.client, bench.task(case), bench.traces(), script))
+    else:
+        played = _ours(bench, name, case, script)
+    if case.usual != name:
+        return {"ours": played}
+    script = for_usual(located(script, played))[: None if case is BASE else bench.sizes.usual_steps]
+    return {"ours": played, **_usual(bench, name, case, script)}
+
+
 def measure(bench):
-    results, sizes = {}, bench.sizes
-    for name, case in ({"base": BASE} | bench.cases).items():
-        script = bench.script(sizes.steps, case=case)
-        bench.until_quiet()
-        if case.client in clients.CLIENTS:
-            script = located(script, results["base"]["ours"])
-            played = list(clients.play_through(case.client, bench.task(case), bench.traces(), script))
-        else:
-            played = _ours(bench, name, case, script)
-        results[name] = {"ours": played}
-        if case.usual == name:
-            script = for_usual(located(script, played))[: None if case is BASE else sizes.usual_steps]
-            results[name] |= _usual(bench, name, case, script)
-        yield results
+    return bench.each_case(partial(_case, bench))
 
 
 def rows(results):

@@ -16,7 +16,7 @@ class Step:
     kind: str
     action: dict
     control: tuple[str, str] | None
-    """The role of the mark that the action points at, and the start of its name."""
+    """The role of the mark that the action points at, and the start of its name. The topmost counts."""
     ours_alone: bool
     """It needs a feature that code-server does not ship, so the usual stack leaves it out."""
     files: dict[str, str]
