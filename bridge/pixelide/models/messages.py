@@ -331,6 +331,13 @@ class Look(Call[Page], frozen=True):
     elements: bool
 
 
+class GatherTyping(Call[None], frozen=True):
+    """Until the next marker, the focused editor takes runs of letters and digits together, or `all` characters."""
+
+    method: Literal["gather_typing"] = "gather_typing"
+    all: bool
+
+
 class GetFocus(Call[TypingPlace], frozen=True):
     method: Literal["focus"] = "focus"
 
@@ -451,6 +458,7 @@ PROBE_CALLS = (
     GetActivity,
     Look,
     GetFocus,
+    GatherTyping,
     ElementAt,
     TakeUses,
     GetDom,

@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack
 from pixelide.models.actions import Key, KeyDown, KeyUp, TypeText
 from pixelide.models.errors import ActionError
 from pixelide.models.keys import chord_keysyms
-from pixelide.models.messages import GetFocus, SetLiteralTab, TypingIsLiteral
+from pixelide.models.messages import GatherTyping, GetFocus, SetLiteralTab, TypingIsLiteral
 from pixelide.models.state import Typed, TypingPlace
 from pixelide.tools.context import StepContext, perform
 
@@ -44,6 +44,7 @@ async def _type(action: TypeText, step: StepContext) -> None:
     async with AsyncExitStack() as undo:
         if ide.keyboard.caps_lock:
             await ide.keyboard.toggle_caps_lock()
+            undo.push_async_callback(ide.delivered)
             undo.push_async_callback(ide.keyboard.toggle_caps_lock)
         typed = 0
         places: list[TypingPlace] = []
@@ -56,17 +57,19 @@ async def _type(action: TypeText, step: StepContext) -> None:
             if burst.strip("\n\r\t") and place not in places:
                 places.append(place)
                 step.targets[-1] = Typed(typed_into=places)
-            await _send(step, burst, literal_tab=literal and area == "editor" and "\t" in burst)
             typed += len(burst)
+            if literal and area == "editor":
+                # What the earlier lines would have opened, the line break after them closes.
+                await ide.probe(GatherTyping(all="\n" in text[typed - 1 :]))
+            await _send(step, burst, literal_tab=literal and area == "editor" and "\t" in burst)
             if typed < len(text) and not literal:
                 await step.settler.settle()
-    await ide.delivered()
 
 
 def _next_burst(text: str, area: str, *, literal: bool) -> str:
     """The start of `text` that gives the same result however fast it is typed."""
     if literal:
-        return text
+        return text[: text.rfind("\n") + 1] or text
     if area == "editor" or text[0] in _ACTING:
         return text[0]
     return text[: next((at for at, char in enumerate(text) if char in _ACTING), None)]

@@ -21,6 +21,7 @@ import { awaitReceipt, hearForeignInput, listenForInput, relayInput } from "./re
 import { instrumentSockets } from "./remote";
 import { awaitRest, peek, watchChanges, watchLeaving } from "./rest";
 import { awaitCommand, releaseTerminals } from "./terminals";
+import { gatherTyping, typingHooks, watchTyping } from "./typing";
 import { endNavigation, takeUses, watchNavigation } from "./uses";
 import { relayToWitness, startWitness, witness } from "./witness";
 import { work } from "./work";
@@ -61,6 +62,7 @@ const handlers: Handlers<ProbeMethods> = {
   activity: () => work.activity,
   look,
   focus: typingPlace,
+  gather_typing: gatherTyping,
   element_at: ({ x, y }) => spotAt(x, y),
   take_uses: () => {
     if (!work.unfinished().length) endNavigation();
@@ -98,6 +100,7 @@ if (window === top)
     adopt,
     ...workbenchHooks,
     ...batchingHooks,
+    ...typingHooks,
   };
 if (navigator.userAgent.includes("Headless")) {
   followPage(); // The browser that photographs previews, which holds no workbench.
@@ -114,6 +117,7 @@ if (navigator.userAgent.includes("Headless")) {
   startWitness();
   typeBorrowedKeysAsText();
   catchUpBeforeOtherInput();
+  watchTyping();
   watchLeaving();
   watchNavigation();
   waitOutZoomBubble();

@@ -5,6 +5,7 @@
 import type { AwaitReceipt, Receipt } from "../protocol";
 import { hear, tell } from "./frames";
 import { nextFrame, type Realm, Signal } from "./native";
+import { endGathering } from "./typing";
 import { work } from "./work";
 
 const MARKER_KEY = "F24";
@@ -19,6 +20,7 @@ let inputs = 0;
 let dragging = false;
 let pressed = false;
 let titled: Element | null = null;
+let dropTooltip: (() => void) | undefined;
 
 function note(seen: number | null): void {
   if (seen === null) inputs++;
@@ -36,6 +38,7 @@ function takeMarker(event: Event): number | null {
 
 function onInput(event: Event): void {
   const seen = takeMarker(event);
+  if (seen !== null) endGathering();
   note(seen);
   if (seen !== null) return;
   work.touch();
@@ -43,9 +46,14 @@ function onInput(event: Event): void {
   const target = event.composedPath()[0] as Partial<Element>;
   if (event.type === "pointermove") {
     const under = target.closest?.("[title]:not([title=''])") ?? null;
-    if (under && under !== titled) work.hold("a tooltip", TOOLTIP_MS);
+    if (under !== titled) {
+      dropTooltip?.();
+      if (under) dropTooltip = work.hold("a tooltip", TOOLTIP_MS);
+    }
     titled = under;
   }
+  // After a press, the browser shows none until the pointer finds another title.
+  if (event.type === "pointerdown") dropTooltip?.();
 }
 
 function onDrag(event: Event): void {

@@ -21,8 +21,7 @@ class Work {
     this.jobs.add(job);
     this.touch();
     return () => {
-      this.jobs.delete(job);
-      this.touch();
+      if (this.jobs.delete(job)) this.touch();
     };
   }
 
@@ -32,8 +31,10 @@ class Work {
   }
 
   /** For work whose end cannot be seen from the page. */
-  hold(label: string, ms: number): void {
-    this.during(label, sleep(ms));
+  hold(label: string, ms: number): () => void {
+    const end = this.begin({ label });
+    void sleep(ms).then(end);
+    return end;
   }
 
   unfinished(): string[] {

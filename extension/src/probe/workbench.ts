@@ -1,6 +1,7 @@
 /** The other end of the patches to the workbench in images/patches. */
 import type { Forbid, ShowChanges, WatchFolder } from "../protocol";
 import { epochCommand } from "./checkpoints/epoch";
+import { typeGathered } from "./typing";
 import { noteCommand } from "./uses";
 import { witnessCommand } from "./witness";
 
@@ -25,6 +26,7 @@ export const workbenchHooks = {
   onWatcher: (made: typeof watcher) => void (watcher = made),
   drops: (name: string) => switchedOff(name) || forbidden(name),
   refuses(command: string, [argument]: unknown[]): boolean {
+    typeGathered();
     const names = [command];
     if (command === "workbench.action.quickOpen" && typeof argument === "string")
       names.push(`picker:${argument}`);
