@@ -9,11 +9,13 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack
 
 from pixelide.desk import browser_cache
+from pixelide.ide import bytecode
 from pixelide.ide.ide import START_TIMEOUT, Ide
 from pixelide.ide.server import Profile
 from pixelide.ide.settle import Settler
 from pixelide.models.files import Entry
 from pixelide.models.keys import chord_keysyms
+from pixelide.runtime import conda
 from pixelide.runtime.places import building, make_readable
 from pixelide.sandbox.backends import find_backend
 from pixelide.sandbox.base import SiteSpec
@@ -22,6 +24,8 @@ from pixelide.sandbox.transfer import put_files
 
 _FILE = "main.py"
 _SOURCE = b"import os\n\n\ndef name(path):\n    return os.path.basename(path)\n\n\nname('')\n"
+# For their language servers.
+_OTHERS = {"other.ts": Entry(b"export const size = [1].map(String).length;\n"), "other.json": Entry(b"{}\n")}
 # Each is a chord, and text to type after it.
 _REHEARSAL = [
     ("ctrl+End", "name(os.pa"),
@@ -51,7 +55,7 @@ async def _browser_version(backend: str) -> str:
 async def prime(backend: str, tell: Callable[[str], None]) -> None:
     """Do nothing if the cache is there, and is this Chromium's."""
     folder, name = browser_cache.folder(backend), f"{await _browser_version(backend)}.tar"
-    if (folder / name).is_file():
+    if (folder / name).is_file() and conda.rehearsed().is_dir():
         return
     tell(f"Rehearsing a start, to keep the browser's compiled code in {folder}")
     archive = await _rehearse(backend)
@@ -66,12 +70,15 @@ async def _rehearse(backend: str) -> bytes:
         spec = SiteSpec(ide=True, helpers=True)
         site = await find_backend(backend).start(spec)
         cleanup.push_async_callback(site.close)
-        await put_files(site.workspace, site.workspace.work_root, {_FILE: Entry(_SOURCE)})
+        await put_files(site.workspace, site.workspace.work_root, {_FILE: Entry(_SOURCE), **_OTHERS})
+        await run(site.workspace, ["git", "init"], cwd=site.workspace.work_root, timeout=60)
+        await bytecode.start_recording(site.workspace)
         ide = await Ide.boot(site, (1280, 800), Profile(0, spec.toolchain, None, [], []), cleanup)
         settler = Settler(ide, START_TIMEOUT / 10)
         await ide.open_folder({})
-        await ide.open_files([_FILE])
-        await settler.settle()
+        for name in (*_OTHERS, _FILE):
+            await ide.open_files([name])
+            await settler.settle()
         for chord, text in _REHEARSAL:
             await ide.keyboard.tap(chord_keysyms(chord))
             await ide.delivered()
@@ -84,4 +91,5 @@ async def _rehearse(backend: str) -> bytes:
         await ide.open_folder({})
         await settler.settle()
         await ide.browser.quit()
+        await bytecode.keep_recording(site.workspace)
         return await browser_cache.take(ide.desk)

@@ -53,6 +53,7 @@ async def start_server(workspace: Sandbox, profile: Profile, timeout: float) -> 
     servers = [server.model_dump() for server in environment(profile.toolchain).servers]
     told = {"PIXELIDE_SERVERS": json.dumps(servers), "PIXELIDE_REFERENCE_IMAGE": profile.reference_image}
     told["PIXELIDE_FEATURES_OFF"] = ",".join(profile.features_off)
+    told |= node.VARIABLES
     server = await workspace.spawn(COMMAND, env={name: value for name, value in told.items() if value})
     try:
         await asyncio.wait_for(server.stdout.readuntil(b"Web UI available"), timeout)

@@ -35,6 +35,11 @@ def folder(name: str) -> Path:
     return part(f"{_label(name)}-{digest[:12]}")
 
 
+def rehearsed() -> Path:
+    """The bytecode that the IDE's Node.js compiled in the rehearsal. Without it a start is only slower."""
+    return part(f"bytecode-{folder('ide').name}")
+
+
 def installed(name: str) -> Path:
     if not folder(name).is_dir():
         flag = "--agent" if name in pins().agents else "--toolchain"

@@ -16,6 +16,10 @@ VSCODE = "share/code-server/lib/vscode"
 _SNAPSHOT = "share/node.snapshot"
 # These processes mostly pass messages on, so a large young generation and more threads only cost memory.
 _FLAGS = ["--max-semi-space-size=2", "--v8-pool-size=1"]
+# Or else the C library keeps what a start's large messages took. The snapshot hides it from terminals.
+VARIABLES = {"GLIBC_TUNABLES": "glibc.malloc.mmap_threshold=131072:glibc.malloc.arena_max=1"}
+# In a workspace: the bytecode of the rehearsal, and where the rehearsal writes it.
+REHEARSED, RECORDING = "/opt/pixelide/bytecode", "/tmp/pixelide-bytecode"
 
 # Each gets a CommonJS twin, since only those take bytecode from us.
 _MODULES = [
@@ -77,9 +81,8 @@ def precompile(ide: Path, folder: Path, mount_point: str, scripts: Iterable[Path
 
 
 def _build_snapshot(ide: Path, mount_point: str) -> None:
-    script = _bundled(
-        ide, "snapshot", f'--define:ROOT="{mount_point}/"', f"--define:FLAGS={json.dumps(_FLAGS)}"
-    )
+    told = {"ROOT": f"{mount_point}/", "FLAGS": _FLAGS, "REHEARSED": REHEARSED, "RECORDING": RECORDING}
+    script = _bundled(ide, "snapshot", *(f"--define:{name}={json.dumps(told[name])}" for name in told))
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "snapshot.js").write_text(script, "utf-8")
         arguments = [*_FLAGS, "--no-warnings", "--snapshot-blob=made", "--build-snapshot", "snapshot.js"]

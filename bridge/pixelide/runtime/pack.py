@@ -39,7 +39,7 @@ def pack(
 ) -> None:
     """`environments` are the optional ones to take along. All must be installed, and XCB too."""
     parts = {conda.installed(name) for name in (*pins().required, XCB, *environments)}
-    parts |= {extension.built(), npm.installed().parent}
+    parts |= {extension.built(), npm.installed().parent, *filter(Path.is_dir, [conda.rehearsed()])}
     try:
         with building(target.absolute()) as draft:
             tell("Packing the desk and the system's programs")

@@ -4,7 +4,7 @@ import site
 from collections.abc import Sequence
 from pathlib import Path
 
-from pixelide.runtime import conda, extension
+from pixelide.runtime import conda, extension, node
 from pixelide.runtime.pins import IDE_ENVIRONMENTS, OWN_FILES, own_files
 from pixelide.runtime.places import asset, pack_dir
 from pixelide.runtime.system import SHOWN
@@ -57,6 +57,8 @@ def runtime(spec: SiteSpec) -> dict[str, Path]:
     if spec.ide:
         folders |= {conda.mount_point(name): conda.installed(name) for name in IDE_ENVIRONMENTS}
         folders[f"{conda.mount_point('ide')}/{conda.EXTENSION}"] = extension.built()
+        if conda.rehearsed().is_dir():
+            folders[node.REHEARSED] = conda.rehearsed()
     return folders
 
 

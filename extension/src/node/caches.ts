@@ -1,21 +1,24 @@
-/** V8's bytecode for the IDE's scripts, which `setup` puts beside them. */
+/** V8's bytecode for the IDE's scripts. V8 ignores any that was made with other flags or another snapshot. */
 import fs from "node:fs";
 import vm from "node:vm";
 
-export const cacheOf = (script: string): string => `${script}.v8`;
+const START = "(function (exports, require, module, __filename, __dirname) {";
 
-/** As Node compiles a CommonJS module. V8 ignores a cache that was made with other flags. */
-export function compile(source: string, filename: string, options: vm.CompileFunctionOptions) {
-  return vm.compileFunction(source, ["exports", "require", "module", "__filename", "__dirname"], {
-    ...options,
+/** Made without running the script, so it holds the top level alone. */
+export const cacheBeside = (script: string): string => `${script}.v8`;
+
+/** As Node compiles a CommonJS module. */
+export function compile(source: string, filename: string, cachedData?: Buffer): vm.Script {
+  return new vm.Script(`${START}${source}\n})`, {
     filename,
+    cachedData,
+    columnOffset: -START.length,
     importModuleDynamically: vm.constants.USE_MAIN_CONTEXT_DEFAULT_LOADER,
   });
 }
 
 /** `mountPoint` is where sandboxes see the working folder. */
-export function writeCache(script: string, mountPoint: string): void {
-  const source = fs.readFileSync(script, "utf8");
-  const { cachedData } = compile(source, `${mountPoint}/${script}`, { produceCachedData: true });
-  fs.writeFileSync(cacheOf(script), cachedData!);
+export function writeCacheBeside(script: string, mountPoint: string): void {
+  const compiled = compile(fs.readFileSync(script, "utf8"), `${mountPoint}/${script}`);
+  fs.writeFileSync(cacheBeside(script), compiled.createCachedData());
 }

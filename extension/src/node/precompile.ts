@@ -1,5 +1,5 @@
 /** `node precompile.js MOUNT_POINT SCRIPT...` */
-import { writeCache } from "./caches";
+import { writeCacheBeside } from "./caches";
 
 const [mountPoint, ...scripts] = process.argv.slice(2);
-for (const script of scripts) writeCache(script, mountPoint!);
+for (const script of scripts) writeCacheBeside(script, mountPoint!);

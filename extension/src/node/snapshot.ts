@@ -8,7 +8,8 @@ import type { ForkOptions } from "node:child_process";
 import fs from "node:fs";
 import Module from "node:module";
 import path from "node:path";
-import { cacheOf, compile } from "./caches";
+import { cacheBeside, compile } from "./caches";
+import { Rehearsal } from "./rehearsal";
 
 /** The IDE's folder, which is read-only. */
 declare const ROOT: string;
@@ -17,27 +18,38 @@ declare const FLAGS: string[];
 const isSnapshot = (option: string) => option.startsWith("--snapshot-blob=");
 
 interface Loading extends Module {
-  _compile(source: string, filename: string, ...rest: unknown[]): unknown;
+  _compile(source: string, filename: string, format?: string): unknown;
 }
 
 function useCaches(): void {
   const prototype = Module.prototype as Loading;
   const { _compile } = prototype;
-  prototype._compile = function (source, filename, ...rest) {
+  let rehearsal: Rehearsal | undefined;
+  prototype._compile = function (source, filename, format) {
     if (this.id === ".") passOnOptions();
-    if (!filename.startsWith(ROOT) || !fs.existsSync(cacheOf(filename))) {
-      return _compile.call(this, source, filename, ...rest);
+    rehearsal ??= new Rehearsal();
+    const usual = () => _compile.call(this, source, filename, format);
+    if (!filename.startsWith(ROOT) || format === "module") return usual();
+    const cache = rehearsal.cacheOf(source, filename) ?? [cacheBeside(filename)].find(fs.existsSync);
+    if (!cache && !rehearsal.isUnderWay) return usual();
+    let script;
+    try {
+      script = compile(source, filename, cache ? fs.readFileSync(cache) : undefined);
+    } catch {
+      return usual(); // It may be an ES module that does not say so.
     }
-    const body = compile(source, filename, { cachedData: fs.readFileSync(cacheOf(filename)) });
+    rehearsal.note(source, filename, script);
     const given = [this.exports, Module.createRequire(filename), this, filename, path.dirname(filename)];
-    return Reflect.apply(body, this.exports, given) as unknown;
+    return Reflect.apply(script.runInThisContext() as () => unknown, this.exports, given) as unknown;
   };
 }
 
-/** Our options go to the IDE's own scripts alone, and not to all that an extension forks. */
+/** Our options go to the IDE's own scripts alone, and not to terminals or to all that an extension forks. */
 function passOnOptions(): void {
   const ours = process.execArgv.filter((option) => isSnapshot(option) || FLAGS.includes(option));
   process.execArgv = process.execArgv.filter((option) => !ours.includes(option));
+  const { GLIBC_TUNABLES } = process.env;
+  delete process.env.GLIBC_TUNABLES;
   const processes = process.getBuiltinModule("node:child_process");
   const { fork } = processes;
   processes.fork = ((script: string, ...rest: unknown[]) => {
@@ -50,7 +62,8 @@ function passOnOptions(): void {
     // The TypeScript server sizes its own heap.
     const sized = execArgv.some((option) => option.startsWith("--max-old-space-size"));
     const added = sized ? ours.filter(isSnapshot) : ours;
-    return fork(script, args, { ...options, execArgv: [...added, ...execArgv] });
+    const env = { ...(options.env ?? process.env), ...(sized ? {} : { GLIBC_TUNABLES }) };
+    return fork(script, args, { ...options, env, execArgv: [...added, ...execArgv] });
   }) as typeof fork;
 }
 
