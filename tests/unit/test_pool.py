@@ -22,15 +22,24 @@ def booted(monkeypatch):
     class Machine:
         well, closed, gate, task = True, False, None, None
 
+        def __init__(self, blueprint):
+            self.blueprint = blueprint
+
         @classmethod
-        async def boot(cls, blueprint, *, ahead=False, is_awaited=None):
-            if ahead and getattr(blueprint, "fails_ahead", False):
+        async def boot(cls, blueprint):
+            return await cls(blueprint).start(ahead=False)
+
+        async def start(self, *, ahead, is_awaited=None):
+            if ahead and getattr(self.blueprint, "fails_ahead", False):
                 raise DeskError("Xvfb did not start.")
-            if ahead and cls.gate:
-                await cls.gate.wait()
-            machines.append(self := cls())
-            self.blueprint, self.ahead = blueprint, ahead
+            if ahead and self.gate:
+                await self.gate.wait()
+            machines.append(self)
+            self.ahead = ahead
             return self
+
+        def give_way(self, on):
+            self.gives_way = on
 
         async def load_ahead(self, task):
             if task.spec.setup:
@@ -110,6 +119,20 @@ async def test_a_task_that_does_not_keep_gets_an_empty_spare(booted, tmp_path):
         await pool.awarm(task)
         assert await reset(pool, task) == "w"
         assert booted[0].closed
+
+
+async def test_a_spare_gives_way_until_it_is_asked_for(booted):
+    gate = module.Machine.gate = asyncio.Event()
+    async with Pool(1) as pool:
+        await pool.replenish(SMALL)
+        machine = pool._spares[0]._machine
+        while not getattr(machine, "gives_way", False):
+            await asyncio.sleep(0)
+        taking = asyncio.create_task(pool.take(SMALL))
+        await asyncio.sleep(0)
+        assert not machine.gives_way
+        gate.set()
+        assert await taking is machine
 
 
 async def test_a_spare_that_is_asked_for_does_not_wait_its_turn(booted):

@@ -67,6 +67,7 @@ class Machine:
     is_loaded = False
     """Whether it was given its task ahead."""
     _window: WarmWindow | None = None
+    _gives_way = False
 
     def __init__(self, blueprint: Blueprint) -> None:
         self.blueprint = blueprint
@@ -74,14 +75,16 @@ class Machine:
         self._cleanup = AsyncExitStack()
 
     @classmethod
-    async def boot(
-        cls, blueprint: Blueprint, *, ahead: bool = False, is_awaited: Callable[[], bool] = bool
-    ) -> Self:
+    async def boot(cls, blueprint: Blueprint, *, ahead: bool = False) -> Self:
+        return await cls(blueprint).start(ahead=ahead)
+
+    async def start(self, *, ahead: bool, is_awaited: Callable[[], bool] = bool) -> Self:
         """One that is started `ahead` of its task opens its window too, unless it `is_awaited` by then."""
-        self = cls(blueprint)
+        blueprint = self.blueprint
         try:
-            self.site = await self.backend.start(blueprint.site)
+            self.site = await self.backend.start(replace(blueprint.site, ahead=ahead))
             self._cleanup.push_async_callback(self.site.close)
+            self.site.give_way(self._gives_way)
             self.files = Helper(self.site.workspace, watch=blueprint.site.ide)
             if blueprint.site.ide:
                 async with self.within_limits():
@@ -111,6 +114,12 @@ class Machine:
             helper.cancel()
             await asyncio.gather(helper, return_exceptions=True)
         return ide
+
+    def give_way(self, on: bool) -> None:
+        """To other programs, on a busy processor. It may be said before the start."""
+        self._gives_way = on
+        if hasattr(self, "site"):
+            self.site.give_way(on)
 
     async def is_well(self) -> bool:
         """Whether one that was started ahead has lost no part while it waited."""

@@ -1,12 +1,17 @@
 """One machine that is started ahead, and the task that it may be given ahead."""
 
 import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Self
 
 from pixelide.env.machine import Blueprint, Machine
 from pixelide.models.files import Files
 from pixelide.tasks.task import Task
+
+# For no longer, or on a machine that is always busy an IDE would seem to have hung.
+_GIVING_WAY = 15
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,7 @@ class Spare:
         self.order: Order | None = None
         self.patience = 0
         """How many other resets its order outlasts."""
+        self._machine = Machine(blueprint)
         self._wanted = False
         self._may_start = asyncio.Event()
         self._turn = asyncio.create_task(self._hold(turns))
@@ -46,7 +52,19 @@ class Spare:
 
     async def _start(self) -> Machine:
         await self._may_start.wait()
-        return await Machine.boot(self.blueprint, ahead=True, is_awaited=self._is_awaited)
+        with self._giving_way():
+            return await self._machine.start(ahead=True, is_awaited=self._is_awaited)
+
+    @contextmanager
+    def _giving_way(self) -> Iterator[None]:
+        """So that the steps of running episodes go first."""
+        self._machine.give_way(not self._wanted)
+        timer = asyncio.get_running_loop().call_later(_GIVING_WAY, self._machine.give_way, False)
+        try:
+            yield
+        finally:
+            timer.cancel()
+            self._machine.give_way(False)
 
     def _is_awaited(self) -> bool:
         return self._wanted or self.order is not None
@@ -58,11 +76,13 @@ class Spare:
 
     async def _load(self, task: Task) -> Machine:
         machine = await self._boot
-        await machine.load_ahead(task)
+        with self._giving_way():
+            await machine.load_ahead(task)
         return machine
 
     async def claim(self) -> Machine:
         self._wanted = True
+        self._machine.give_way(False)
         self._may_start.set()
         self._turn.cancel()
         return await self.ready

@@ -9,6 +9,7 @@ from pixelide.ide.settle import Settler
 from pixelide.models.errors import ChannelError
 from pixelide.models.files import Entry
 from pixelide.models.messages import (
+    AskCommand,
     ClearWindow,
     EnterEpoch,
     FindRepositories,
@@ -24,7 +25,7 @@ from pixelide.sandbox.transfer import put_files
 
 # What VS Code and its built-in extensions look for only when a window opens.
 _READ_ON_OPENING = """
-find . -maxdepth 1 \\( -name .vscode -o -name package.json -o -name '*.code-workspace' \\)
+find . -maxdepth 1 \\( -name .vscode -o -name '*.code-workspace' \\)
 cd "$0" && find User/*.json User/snippets Machine extensions -maxdepth 1 -newerct "@$1" 2>/dev/null
 """
 _NAMES = "find . -mindepth 1 -maxdepth 1 -print0; find . -mindepth 2 -maxdepth 2 -name .git -print0"
@@ -110,5 +111,7 @@ class WarmWindow:
             return
         await ide.probe(WatchFolder(on=True))
         await ide.probe(ShowChanges(changes=[(name, "added") for name in names]))
+        if f"{root}/package.json" in names:  # As it would have on opening, this starts the npm extension.
+            await ide.host(AskCommand(command="npm.refresh", arguments=[], seconds=15))
         if repositories := [name.removesuffix("/.git") for name in names if name.endswith("/.git")]:
             await ide.host(FindRepositories(folders=repositories))

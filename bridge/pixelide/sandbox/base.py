@@ -100,6 +100,9 @@ class Site(Protocol):
 
     async def add_desk(self) -> DeskSandbox: ...
 
+    def give_way(self, on: bool) -> None:
+        """Have other programs go first on a busy processor, if it was started `ahead` and the host can."""
+
     async def close(self) -> None:
         """Stop everything that was started here, and discard its files. Safe to call twice."""
 
@@ -115,6 +118,8 @@ class SiteSpec:
     work_root: str | None = None
     limits: Limits = field(default_factory=Limits)
     network: bool = False
+    ahead: bool = False
+    """It is started before anybody waits for it."""
 
     def work_root_in(self, working_directory: str | None) -> str:
         """Given that of the image, if there is one."""

@@ -1,5 +1,6 @@
 """Control groups for one workspace. They are new children of the bridge's own, which is never changed."""
 
+import math
 import os
 import re
 import secrets
@@ -15,6 +16,8 @@ from pixelide.sandbox.process import HostProcess
 
 _CONTROLLERS = {"memory_mb": "memory", "processes": "pids", "cpus": "cpu"}
 _PERIOD = 100_000
+# By version, the file with a group's claim on busy processors, and what it usually holds.
+_WEIGHTS = {1: ("cpu.shares", 1024), 2: ("cpu.weight", 100)}
 # Files with a peak and its limit, the best first. Swap may not be counted, and pids.peak needs Linux 6.1.
 _PEAKS = {
     "processes": [("pids.peak", "pids.max")],
@@ -101,6 +104,8 @@ def _lock(folder: Path) -> int:
 
 def settings(limit: str, value: float, version: int) -> Mapping[str, object]:
     """What to write, by file. All but the first may be missing, as swap's are where it is not counted."""
+    if limit == "cpus" and math.isinf(value):
+        return dict([_WEIGHTS[version]])
     size, quota = int(value * 2**20), int(value * _PERIOD)
     match limit, version:
         case "memory_mb", 1:
@@ -177,6 +182,13 @@ class Groups:
             with suppress(FileNotFoundError):
                 return self._count(limit, peak) >= 0.9 * self._count(limit, most)
         return True
+
+    def weigh(self, share: float) -> None:
+        """Set the claim on busy processors, as a share of the usual one."""
+        if parent := self.held.get("cpus"):
+            name, usual = _WEIGHTS[parent.version]
+            with suppress(OSError):
+                (parent.folder / self._name / name).write_text(str(round(usual * share)))
 
     def loosen(self, limits: Limits) -> None:
         for limit in self.held.keys() - {"cpus"}:

@@ -5,6 +5,7 @@ second bubblewrap started inside it, and `nsenter` adds programs to them.
 """
 
 import asyncio
+import math
 import os
 import platform
 import re
@@ -25,6 +26,7 @@ from pixelide.sandbox.unpacked import Image
 
 # A page of the agent's can fill the browser. That costs a restart of the browser, not the episode.
 _DESK_LIMITS = {"memory_mb": 4096}
+_SHARE_WHILE_GIVING_WAY = 0.1
 
 
 def _shared(place: Callable[[str], str] = str) -> list[str]:
@@ -51,6 +53,9 @@ class _Site:
         self._spec = spec
         self._network_files: dict[str, bytes] = {}
         self._groups, self._desk_groups = Groups(), Groups()
+        # A group with no quota, whose weight can be changed. Unlike with `nice`, it can also be raised again.
+        self._weighed = {"cpus": math.inf} if spec.ahead else {}
+        self._share = 1.0
         self._compartments: list[Compartment] = []
         self._cleanup = AsyncExitStack()
 
@@ -65,7 +70,7 @@ class _Site:
             del wanted["cpus"]
         for groups in (self._groups, self._desk_groups):
             self._cleanup.push_async_callback(groups.remove)
-        await self._groups.create(wanted)
+        await self._groups.create(self._weighed | wanted)
         self.unenforced = ["cpus"] if "cpus" in wanted and "cpus" not in self._groups.held else []
 
         await self._start_outer(image)
@@ -156,9 +161,15 @@ class _Site:
             self._outer, [*mounts.system(nested=True), *mounts.desk_scratch()], files
         )
         self._compartments.append(desk)
-        await self._desk_groups.create(_DESK_LIMITS)
+        await self._desk_groups.create(self._weighed | _DESK_LIMITS)
+        self._desk_groups.weigh(self._share)
         desk.variables, desk.limiting = variables.BASIC, self._desk_groups.joining
         return desk
+
+    def give_way(self, on: bool) -> None:
+        self._share = _SHARE_WHILE_GIVING_WAY if on else 1
+        for groups in (self._groups, self._desk_groups):
+            groups.weigh(self._share)
 
     async def _close_compartments(self) -> None:
         await asyncio.gather(*(compartment.close() for compartment in self._compartments))

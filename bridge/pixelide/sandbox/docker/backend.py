@@ -68,6 +68,9 @@ class _Site:
         desk.environment = variables.BASIC
         return desk
 
+    def give_way(self, on: bool) -> None:
+        """Containers keep their share."""
+
     async def close(self) -> None:
         await self._cleanup.aclose()
 
