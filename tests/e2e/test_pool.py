@@ -9,7 +9,7 @@ from pixelide.env.machine import Blueprint
 from tests.support import alive, bash, descendants, key, palette, typed, until, write_task
 
 MARKER = "kiwi58"
-FILES = {"src/pkg/a.py": "x = 1\n", "src/b.txt": "y\n", "notes.md": "# Notes\n"}
+FILES = {"src/pkg/a.py": "x = 1\n", "src/b.txt": "y\n", "notes.md": "# Notes\n", "package.json": "{}"}
 HISTORY = 'setup = "git init -q . && git add -A && git commit -qm start && echo z = 2 >>src/pkg/a.py"'
 STORAGE = """(async () => {
   const found = [JSON.stringify(localStorage), JSON.stringify(sessionStorage), document.cookie];
@@ -26,6 +26,10 @@ def pool():
 
 def start_again(vscode):
     vscode.obs, vscode.info = vscode.env.reset(seed=0)
+
+
+def commands(vscode):
+    return {command.id for command in background.run(vscode.env.core.commands())}
 
 
 def markers(vscode):
@@ -47,7 +51,7 @@ def test_a_warm_ide_is_like_a_cold_one_and_has_nothing_of_the_episode_before(ide
     vscode = ide(
         write_task(tmp_path, FILES, open=["src/pkg/a.py"], extra=HISTORY), mode="file-bash", pool=pool
     )
-    cold = vscode.obs["screenshot"], vscode.editor
+    cold = vscode.obs["screenshot"], vscode.editor, commands(vscode)
     vscode.do(key("ctrl+a"), typed(MARKER), key("ctrl+a"), key("ctrl+c"))
     vscode.do(
         bash(
@@ -69,6 +73,8 @@ def test_a_warm_ide_is_like_a_cold_one_and_has_nothing_of_the_episode_before(ide
     assert {process for process in descendants() if process.name() == "Xvfb"} <= waiting
     assert vscode.editor == cold[1]
     assert np.array_equal(vscode.obs["screenshot"], cold[0])
+    assert commands(vscode) == cold[2]
+    assert "npm.focus" in cold[2]
     vscode.do(key("ctrl+shift+t"), key("alt+Left"), key("ctrl+p"))
     assert "sample.py" not in vscode.env.dom()
     vscode.do(key("Escape"))
