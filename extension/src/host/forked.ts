@@ -8,11 +8,14 @@ interface Message {
   method?: string;
   // tsserver's.
   seq?: number;
+  request_seq?: number;
   command?: string;
   event?: string;
   body?: { request_seq?: number };
 }
 
+/** A check is sent only once the edits before it have been answered. */
+const TYPESCRIPT_CHECKS = ["updateOpen", "geterr"];
 /** The others may wait for the user, or for the network. */
 const READING_GIT =
   /^(blame|cat-file|check-ignore|config|diff|diff-tree|for-each-ref|log|ls-files|ls-tree|merge-base|rev-list|rev-parse|show|status|symbolic-ref)$/;
@@ -23,16 +26,13 @@ function afterDelivery(end: () => void): void {
 }
 
 function requestIn(message: Message | null): Message["id"] {
-  return message?.jsonrpc && message.method
-    ? message.id
-    : message?.command === "geterr"
-      ? message.seq
-      : undefined;
+  if (message?.jsonrpc && message.method) return message.id;
+  return TYPESCRIPT_CHECKS.includes(message?.command ?? "") ? message?.seq : undefined;
 }
 
 function answerIn(message: Message | null): Message["id"] {
   if (message?.event === "requestCompleted") return message.body?.request_seq;
-  return message?.method ? undefined : message?.id;
+  return message?.request_seq ?? (message?.method ? undefined : message?.id);
 }
 
 /** Reports requests to the HTML, CSS, JSON and Markdown servers, and TypeScript's checks, over Node's IPC. */

@@ -1,13 +1,10 @@
 /** VS Code's own support for TypeScript and JavaScript, which does not speak LSP. */
 import * as vscode from "vscode";
-import { during } from "../work";
+import { whileServing } from "../work";
 import { until } from "./waiting";
 
 export const TYPESCRIPT = ["typescript", "typescriptreact", "javascript", "javascriptreact"];
 const ACTION_MS = 10_000;
-const STEP_MS = 3000;
-/** A pause in typing, after which it is worth checking. */
-const PAUSE_MS = 100;
 
 interface Problem {
   code: number;
@@ -37,8 +34,8 @@ export async function projectLoaded(document: vscode.TextDocument): Promise<void
   await ask("quickinfo", document, { line: 1, offset: 1 });
 }
 
-/** Whether, within `ms`, the problems shown are those that tsserver finds now. It reports them late. */
-async function caughtUp(document: vscode.TextDocument, ms: number): Promise<boolean> {
+/** Whether the problems shown come to be those that tsserver finds now. It reports them late. */
+async function caughtUp(document: vscode.TextDocument): Promise<boolean> {
   const { version } = document;
   // The last gives the faded hints. Working them out now lets them come with the rest.
   const kinds = ["syntacticDiagnosticsSync", "semanticDiagnosticsSync", "suggestionDiagnosticsSync"];
@@ -53,44 +50,30 @@ async function caughtUp(document: vscode.TextDocument, ms: number): Promise<bool
       .filter(({ source, severity }) => source === "ts" && severity !== vscode.DiagnosticSeverity.Hint)
       .map(({ code, range: { start } }) => `${code as number}@${start.line + 1}:${start.character + 1}`);
   const done = () => document.version !== version || summary(shown()) === expected;
-  return until(vscode.languages.onDidChangeDiagnostics, done, ms);
+  return until(vscode.languages.onDidChangeDiagnostics, done, ACTION_MS);
 }
 
 export async function problemsShown(document: vscode.TextDocument): Promise<void> {
-  if (!(await caughtUp(document, ACTION_MS))) {
+  if (!(await caughtUp(document))) {
     throw new Error("TypeScript has not finished checking. Try again, or turn its validation on.");
   }
 }
 
-/** Make steps wait for the squiggles of the files in view. */
+/** Make steps wait for the project of a file that comes into view. host/forked.ts follows its checks. */
 export function followChecks(): vscode.Disposable[] {
-  // Those for which they never came, as when validation is off.
-  const unchecked = new Set<string>();
-  const inView = () =>
-    vscode.window.visibleTextEditors
-      .map(({ document }) => document)
-      .filter((document) => isTypeScript(document) && !unchecked.has(document.uri.path));
-  const follow = async (document: vscode.TextDocument) => {
+  const loaded = new WeakSet<vscode.TextDocument>();
+  const load = async (document: vscode.TextDocument) => {
+    loaded.add(document);
     await vscode.extensions.getExtension("vscode.typescript-language-features")?.activate();
-    if (!(await caughtUp(document, STEP_MS))) unchecked.add(document.uri.path);
+    await projectLoaded(document);
   };
-  let timer: NodeJS.Timeout | undefined;
-  const schedule = () => {
-    clearTimeout(timer);
-    if (!inView().length) return;
-    timer = setTimeout(
-      () => void during("TypeScript's checks", Promise.allSettled(inView().map(follow))),
-      PAUSE_MS,
-    );
+  const follow = () => {
+    const documents = vscode.window.visibleTextEditors.map(({ document }) => document);
+    const loading = documents.filter((document) => isTypeScript(document) && !loaded.has(document)).map(load);
+    if (loading.length) void whileServing("TypeScript's server", Promise.allSettled(loading));
   };
-  schedule();
-  return [
-    vscode.window.onDidChangeVisibleTextEditors(schedule),
-    vscode.languages.onDidChangeDiagnostics(({ uris }) => uris.forEach(({ path }) => unchecked.delete(path))),
-    vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
-      if (contentChanges.length && isTypeScript(document)) schedule();
-    }),
-  ];
+  follow();
+  return [vscode.window.onDidChangeVisibleTextEditors(follow)];
 }
 
 /** The edit that extracts `range`, and where the name that TypeScript made up will be. */
