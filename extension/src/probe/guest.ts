@@ -1,12 +1,12 @@
 /** A user's page in a frame of the workbench, such as the live preview. Steps wait for it too. */
 import { hear, tell } from "./frames";
-import { sleep } from "./native";
+import { nextTask, sleep } from "./native";
 import { followPage, progress } from "./progress";
 import { work } from "./work";
 
 /** A step waits for the page's timers that are due this soon after its load or its last input. */
 const HORIZON_SECONDS = 2;
-const POLL_MS = 16;
+const POLL_MS = 4;
 
 /** In the workbench. */
 export function hearGuests(): void {
@@ -24,8 +24,8 @@ export function hostGuest(top: Window): void {
   const report = async () => {
     if (busy) return;
     tell(top, "busy", (busy = true));
-    do await sleep(POLL_MS);
-    while (progress(HORIZON_SECONDS).unfinished.length);
+    await nextTask();
+    while (progress(HORIZON_SECONDS).unfinished.length) await sleep(POLL_MS);
     tell(top, "busy", (busy = false));
   };
   followPage(() => void report());

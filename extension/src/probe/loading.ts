@@ -1,5 +1,6 @@
 /** Follows work that the page hands to the browser: downloads, workers and the clipboard. */
 import type { Realm } from "./native";
+import { startPtyHost } from "./terminals";
 import { work } from "./work";
 
 function followPromises(owner: object, methods: string[], label: string): void {
@@ -26,8 +27,10 @@ export function instrumentScripts(): void {
   const loading = new WeakMap<EventTarget, () => void>();
   const append = Node.prototype.appendChild<Node>;
   HTMLHeadElement.prototype.appendChild = function <Child extends Node>(this: HTMLHeadElement, child: Child) {
-    if (child instanceof HTMLScriptElement && child.src)
+    if (child instanceof HTMLScriptElement && child.src) {
       loading.set(child, work.begin({ label: "a script" }));
+      if (child.src.endsWith("/xterm.js")) startPtyHost();
+    }
     return append.call(this, child) as Child;
   };
   for (const type of ["load", "error"]) {

@@ -59,6 +59,11 @@ function ask(question: Question): Promise<unknown> {
     .catch(() => undefined);
 }
 
+/** VS Code would start it only once the page has loaded and drawn the first terminal. */
+export function startPtyHost(): void {
+  void ask({ kind: "release" });
+}
+
 /** Files that may lie outside the folders whose changes the bridge reports. */
 function filesInUse(): string[] {
   type File = Uri & { path: string };

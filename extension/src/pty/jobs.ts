@@ -1,5 +1,5 @@
 /** What a terminal's programs are doing, as the kernel sees it. */
-import { numbersIn, type Process, processes, readProc, statOf } from "./proc";
+import { commandLine, numbersIn, type Process, processes, readProc, statOf } from "./proc";
 import { waitOf } from "./waits";
 
 /** A job that is `listening` waits for input, but will act by itself if none comes, as `top` does. */
@@ -18,6 +18,7 @@ export interface Job {
   /** Its process group, or null for the foreground. */
   group: number | null;
   leader: number;
+  members: number[];
   state: State;
   threads: Thread[];
 }
@@ -52,11 +53,23 @@ export function jobsOf(shellPid: number): Job[] {
   ];
 }
 
+/** A subshell has its shell's arguments, which say nothing of it. */
+export function commandOf({ members, leader }: Job): string {
+  const command = members.map(commandLine).find((each) => each && !each.includes("/shellIntegration-"));
+  return command ?? readProc(`${leader}/comm`).trim();
+}
+
 function jobOf(group: number | null, members: Process[], shell: Process): Job {
   const threads = members.flatMap(({ pid }) =>
     numbersIn(`${pid}/task`).map((id) => threadAt(`${pid}/task/${id}`)),
   );
-  return { group, leader: (members[0] ?? shell).pid, state: stateOf(threads, members, shell), threads };
+  return {
+    group,
+    leader: (members[0] ?? shell).pid,
+    members: members.map(({ pid }) => pid),
+    state: stateOf(threads, members, shell),
+    threads,
+  };
 }
 
 function threadAt(path: string): Thread {

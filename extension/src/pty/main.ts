@@ -1,13 +1,12 @@
 /** The part of the extension that runs in VS Code's pty host. images/patches/terminal.toml calls it. */
 import { statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { jobsOf } from "./jobs";
+import { commandOf, jobsOf } from "./jobs";
 import { awaitJobs, isRunning } from "./patience";
-import { commandOf } from "./proc";
 import type { AwaitEnd, CatchUp, CaughtUp, Question, Running } from "./questions";
 import { report, type Terminal } from "./terminal";
 
-export { hasChildren } from "./terminal";
+export { familyOf } from "./terminal";
 
 type Terminals = Map<number, Terminal>;
 
@@ -32,7 +31,7 @@ async function catchUp(question: CatchUp, terminals: Terminals): Promise<CaughtU
     const jobs = await awaitJobs(terminal, seconds);
     report(terminal);
     terminal._bufferer.held = hold && jobs.length > 0;
-    return jobs.map(({ group, leader }) => ({ terminal: id, group, command: commandOf(leader) }));
+    return jobs.map((job) => ({ terminal: id, group: job.group, command: commandOf(job) }));
   };
   const running = (await Promise.all(question.terminals.map(one))).flat();
   // In case the page dies before it can say so.

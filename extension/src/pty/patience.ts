@@ -10,32 +10,29 @@ const TOTAL_SHARE = 3 / 4;
 const LONGEST_POLL_MS = 10;
 
 /** The jobs that a step has left running, and how many inputs the terminal had had by then. */
-const left = new WeakMap<Terminal, { groups: Job["group"][]; inputs?: number }>();
+const left = new WeakMap<Terminal, { jobs: Job[]; inputs?: number }>();
 
 /** Wait until the programs have dealt with their input or prove slow. Returns those still at work. */
 export async function awaitJobs(terminal: Terminal, seconds: number): Promise<Job[]> {
   const { inputs } = terminal._terminalProcess;
   const last = left.get(terminal);
   const hasInput = inputs !== last?.inputs;
-  const known = (last?.groups ?? []).filter((group) => group !== null || !hasInput);
-  const running = (await follow(terminal, seconds * 1000, known, hasInput)).filter(isRunning);
-  left.set(terminal, { groups: running.map(({ group }) => group), inputs });
-  return running;
+  const known = (last?.jobs ?? []).filter(({ group }) => group !== null || !hasInput);
+  const jobs = (await follow(terminal, seconds * 1000, known, hasInput)).filter(isRunning);
+  left.set(terminal, { jobs, inputs });
+  return jobs;
 }
 
 export function isRunning({ state }: Job): boolean {
   return state !== "reading";
 }
 
-async function follow(
-  terminal: Terminal,
-  ms: number,
-  known: Job["group"][],
-  hasInput: boolean,
-): Promise<Job[]> {
+/** The `known` jobs have had their time. */
+async function follow(terminal: Terminal, ms: number, known: Job[], hasInput: boolean): Promise<Job[]> {
   const process = terminal._terminalProcess;
   const began = performance.now();
-  const isAwaited = ({ group }: Job) => group === null || !known.includes(group);
+  const isAwaited = (job: Job) => job.group === null || !known.some(({ group }) => group === job.group);
+  const knownFront = known.find(({ group }) => group === null);
   let [worked, slept, then] = [0, 0, began];
   let before: Job[] = [];
   while (process._ptyProcess) {
@@ -44,21 +41,24 @@ async function follow(
     const isPumped = await pump(terminal, hasInput && wasQuiet);
     const jobs = jobsOf(shell);
     const awaited = jobs.filter(isAwaited);
+    const quiet = isQuiet(awaited);
     // Twice alike, since one process may wake another while they are read in turn.
-    if (wasQuiet && isPumped && isQuiet(awaited) && turnsOf(awaited) === turnsOf(before)) return jobs;
+    if (wasQuiet && isPumped && quiet && turnsOf(awaited) === turnsOf(before)) return jobs;
+
+    const [front] = awaited;
+    const isBackInShell = front?.leader === shell && knownFront?.leader !== shell;
+    if (knownFront && front && isRunning(front) && !isBackInShell) return jobs;
 
     const now = performance.now();
-    const isAsleep = awaited.length > 0 && awaited.every(({ state }) => state !== "working");
-    const [front] = awaited;
-    // A command that was left running has had its time. Its shell gets a moment to draw the prompt.
-    if (known.includes(null) && front && isRunning(front) && front.leader !== shell) return jobs;
-    if (isAsleep || known.includes(null)) slept += now - then;
-    else worked += now - then - queuedSince(before, awaited);
-    if (worked > ms * WORKING_SHARE || slept > ms * SLEEPING_SHARE || now - began > ms * TOTAL_SHARE)
-      return jobs;
+    const isWorking = !front || (!knownFront && awaited.some(({ state }) => state === "working"));
+    if (isWorking) worked += now - then - queuedSince(before, awaited);
+    // A longer gap was our own wait for a processor.
+    else slept += Math.min(now - then, 2 * LONGEST_POLL_MS);
+    const isSlow = !quiet && (worked > ms * WORKING_SHARE || now - began > ms * TOTAL_SHARE);
+    if (isSlow || slept > ms * SLEEPING_SHARE) return jobs;
 
-    if (!jobs.length) await closeIfExited(terminal);
-    if (wasQuiet || !isQuiet(awaited)) await sleep(Math.min(LONGEST_POLL_MS, (now - began) / 8));
+    if (!front) await closeIfExited(terminal);
+    if (wasQuiet || !quiet) await sleep(Math.min(LONGEST_POLL_MS, (now - began) / 8));
     [before, then] = [awaited, now];
   }
   return [];

@@ -43,6 +43,6 @@ export function processes(): Map<number, Process> {
   return found;
 }
 
-export function commandOf(pid: number): string {
-  return readProc(`${pid}/cmdline`).replaceAll("\0", " ").trim() || readProc(`${pid}/comm`).trim();
+export function commandLine(pid: number): string {
+  return readProc(`${pid}/cmdline`).replaceAll("\0", " ").trim();
 }

@@ -2,7 +2,7 @@
 import { closeSync, constants, openSync, readSync } from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { ReadStream } from "node:tty";
-import { processes } from "./proc";
+import { commandLine, processes } from "./proc";
 
 interface Pty {
   pid: number;
@@ -11,6 +11,10 @@ interface Pty {
   process: string;
   _socket: ReadStream;
   _writeStream: { _writeQueue: unknown[] };
+}
+
+interface Family {
+  children: { cmd: string }[];
 }
 
 export interface Terminal {
@@ -24,7 +28,7 @@ export interface Terminal {
     _currentTitle: string;
     _exitCode?: number;
     _closeTimeout?: NodeJS.Timeout;
-    _childProcessMonitor?: { hasChildProcesses: boolean };
+    _childProcessMonitor?: { hasChildProcesses: boolean; _processContainsChildren(family: Family): boolean };
     _sendProcessTitle(pty: Pty): void;
     _kill(): Promise<void>;
   };
@@ -93,11 +97,13 @@ export function report(terminal: Terminal): void {
   terminal._bufferer.flushBuffer(terminal._persistentProcessId);
   if (!pty) return;
   if (process._currentTitle !== pty.process) process._sendProcessTitle(pty);
-  if (process._childProcessMonitor) process._childProcessMonitor.hasChildProcesses = hasChildren(pty.pid);
+  const monitor = process._childProcessMonitor;
+  if (monitor) monitor.hasChildProcesses = monitor._processContainsChildren(familyOf(pty.pid));
 }
 
-export function hasChildren(pid: number): boolean {
-  return [...processes().values()].some(({ parent }) => parent === pid);
+export function familyOf(shell: number): Family {
+  const children = [...processes().values()].filter(({ parent }) => parent === shell);
+  return { children: children.map(({ pid }) => ({ cmd: commandLine(pid) })) };
 }
 
 /** VS Code waits 250 ms for late output, but node-pty tells of the exit only after the last. */

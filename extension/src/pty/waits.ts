@@ -25,6 +25,8 @@ const POLLFD_BYTES = 8;
 const POLLIN = 1;
 /** Python's prompt wakes this often, only to wait again. */
 const REPL_POLL_MS = 100;
+/** A longer limit is for housekeeping, like Node's 8 s and Vim's 4 s. `top` redraws after 3 s. */
+const LONGEST_LIMIT_MS = 3500;
 
 export function waitOf(thread: string): Wait {
   const line = readProc(`${thread}/syscall`);
@@ -34,37 +36,39 @@ export function waitOf(thread: string): Wait {
   if (!call) return "other";
   if (call === "sleep") return "time";
   try {
-    const [descriptors, timed] = watchedBy(thread, call, rest.map(BigInt));
+    const [descriptors, limit] = watchedBy(thread, call, rest.map(BigInt));
     if (!descriptors.some((descriptor) => isTerminal(thread, descriptor))) return "other";
-    return timed ? "input or time" : "input";
+    const isTimed = limit >= 0 && limit <= LONGEST_LIMIT_MS && limit !== REPL_POLL_MS;
+    return isTimed ? "input or time" : "input";
   } catch {
     return "other"; // It has moved on.
   }
 }
 
-/** The descriptors that a call waits to read, and whether it has a time limit. */
-function watchedBy(thread: string, call: Call, values: bigint[]): [number[], boolean] {
+/** The descriptors that a call waits to read, and its time limit in milliseconds, or -1. */
+function watchedBy(thread: string, call: Call, values: bigint[]): [number[], number] {
   const [first = 0n, second = 0n, third = 0n, fourth = 0n, fifth = 0n] = values;
   const int = (value: bigint) => Number(BigInt.asIntN(32, value));
   const upTo = (count: bigint) => [...Array(Math.min(int(count), MAX_DESCRIPTORS)).keys()];
-  if (call === "read") return [[int(first)], false];
+  if (call === "read") return [[int(first)], -1];
   if (call === "epoll") {
     const entries = readProc(`${thread}/fdinfo/${int(first)}`).matchAll(/^tfd: *(\d+) events: *(\w+)/gm);
     const read = [...entries].filter(([, , events = ""]) => parseInt(events, 16) & POLLIN);
-    return [read.map(([, descriptor]) => Number(descriptor)), int(fourth) >= 0];
+    return [read.map(([, descriptor]) => Number(descriptor)), int(fourth)];
   }
   if (call === "select") {
     const bits = memoryOf(thread, second, MAX_DESCRIPTORS / 8);
-    return [upTo(first).filter((at) => bits.readUInt8(at >> 3) & (1 << (at & 7))), fifth !== 0n];
+    return [upTo(first).filter((at) => bits.readUInt8(at >> 3) & (1 << (at & 7))), limitAt(thread, fifth)];
   }
   const places = upTo(second).map((at) => at * POLLFD_BYTES);
   const entries = memoryOf(thread, first, places.length * POLLFD_BYTES);
   const read = places.filter((at) => entries.readInt16LE(at + 4) & POLLIN);
-  const limit = call === "poll" ? int(third) : third ? millisecondsAt(thread, third) : -1;
-  return [read.map((at) => entries.readInt32LE(at)), limit >= 0 && limit !== REPL_POLL_MS];
+  const limit = call === "poll" ? int(third) : limitAt(thread, third);
+  return [read.map((at) => entries.readInt32LE(at)), limit];
 }
 
-function millisecondsAt(thread: string, address: bigint): number {
+function limitAt(thread: string, address: bigint): number {
+  if (!address) return -1;
   const time = memoryOf(thread, address, 16);
   return Number(time.readBigInt64LE(0) * 1000n + time.readBigInt64LE(8) / 1_000_000n);
 }
