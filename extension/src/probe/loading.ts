@@ -64,7 +64,7 @@ export function instrumentWorkers(): void {
 
     override postMessage(message: WorkerMessage | null, options?: unknown): void {
       if (message?.type === 0)
-        this.calls.set(message.req, work.begin({ label: `a worker (${message.method})` }));
+        this.calls.set(message.req, work.begin({ label: `a worker (${message.method})`, untimed: true }));
       super.postMessage(message, options as Transferable[]);
     }
 

@@ -10,6 +10,11 @@ const JSON_REPLY = 9;
 const EXTENSION_HOST_HANDSHAKE = '"desiredConnectionType":2';
 /** The command by which the host half learns that the page has all that it sent before. */
 const BARRIER = '["noop"';
+/** Notices, and what an editor asks for by itself to decorate its text. */
+const UNTIMED = new RegExp(
+  "^\\$(accept|release|onFileEvent$|stat$|readFile$|provide(CodeActions|CodeLenses|Decorations|FoldingRanges" +
+    "|InlayHints|(Secondary)?OriginalResource|Document(Symbols|Links|Highlights|Colors|SemanticTokens))$)",
+);
 
 /** Enough of a frame to tell which call it begins or ends, or whom a handshake is for. */
 const PEEK_BYTES = 512;
@@ -101,7 +106,7 @@ function follow(socket: WebSocket): void {
       const parked = () =>
         [...theirs.values()].some((asked) => asked > began) ||
         (message.method === "$executeContributedCommand" && isAskingWhereToMove());
-      const done = work.begin({ label: message.label, parked });
+      const done = work.begin({ label: message.label, parked, untimed: UNTIMED.test(message.method ?? "") });
       const answered = message.method ? noteHostCall(message.method, text(body)) : undefined;
       ours.set(message.opens, (answer) => {
         answered?.(answer);

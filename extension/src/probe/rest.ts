@@ -59,7 +59,8 @@ function unfinishedIn(realm: Realm): string[] {
 
 /** Webviews that are on screen and have yet to swap their content in. */
 function loadingWebviews(): string[] {
-  const loading = [...document.querySelectorAll<HTMLIFrameElement>("iframe.webview")].some((frame) => {
+  const loading = [...document.getElementsByTagName("iframe")].some((frame) => {
+    if (!frame.classList.contains("webview")) return false;
     const inside = frame.contentDocument;
     const shown = inside?.getElementById("active-frame") && !inside.getElementById("pending-frame");
     return !shown && frame.checkVisibility({ visibilityProperty: true });
@@ -90,12 +91,11 @@ export async function awaitRest({ seconds }: AwaitRest): Promise<Rest> {
     await nextTask();
     const loaded = isLoaded();
     catchUpWithTerminals((deadline - performance.now()) / 1000);
-    let busy = loaded ? [...work.unfinished(), ...loadingWebviews()] : ["VS Code to start"];
-    let ran = false;
-    // Timers run early only while nothing is under way, or one that bounds that work would cut it short.
+    const loading = loaded ? loadingWebviews() : ["VS Code to start"];
+    let busy = [...work.unfinished(), ...loading];
+    // A timer that runs early would cut short any work that it bounds.
+    const timers = loading.length || work.mayBeTimed() ? "wait" : skipAhead();
     if (!busy.length) {
-      const timers = skipAhead();
-      ran = timers === "ran";
       const before = work.activity;
       busy =
         timers === "none"
@@ -107,6 +107,6 @@ export async function awaitRest({ seconds }: AwaitRest): Promise<Rest> {
       work.abandon();
       return restWith(loaded, busy);
     }
-    if (busy.length && !ran) await work.changed.wait(POLL_MS);
+    if (busy.length && timers !== "ran") await work.changed.wait(POLL_MS);
   }
 }

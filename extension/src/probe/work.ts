@@ -4,6 +4,8 @@ export interface Job {
   label: string;
   /** True while this job waits for the user, so that a step need not wait for it. */
   parked?: () => boolean;
+  /** No timer of the page's gives up on this job, so timers may run early beside it. */
+  untimed?: boolean;
 }
 
 /** The page's unfinished work, and a count of everything that has happened in it. */
@@ -39,6 +41,10 @@ class Work {
 
   unfinished(): string[] {
     return [...this.jobs].filter((job) => !job.parked?.()).map((job) => job.label);
+  }
+
+  mayBeTimed(): boolean {
+    return [...this.jobs].some((job) => !job.untimed && !job.parked?.());
   }
 
   /** Stop waiting for what outlasted a step, or every later step would wait for it too. */
