@@ -140,8 +140,7 @@ class Ide:
     async def is_responsive(self) -> bool:
         """Ask both halves, since word of a part's death may still be on its way."""
         try:
-            await self.probe(GetActivity())
-            await self.host(TypingIsLiteral())
+            await asyncio.gather(self.probe(GetActivity()), self.host(TypingIsLiteral()))
             self.require_parts()
         except ChannelError:
             return False

@@ -2,9 +2,12 @@
 
 import asyncio
 import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import cycle
+from typing import TypeVar
 
 from pixelide.channel.replies import Gone
 from pixelide.ide.ide import Ide
@@ -29,6 +32,10 @@ _PAINT_TIMEOUT = 5
 # A language server's answer can take seconds, and the next key may depend on it. In timeouts.
 _GRACE = 4
 
+Seen = TypeVar("Seen")
+# Gives what the screen is still waiting for, and what was seen.
+_Looking = Callable[[], Awaitable[tuple[list[str], Seen]]]
+
 
 @dataclass(frozen=True)
 class View:
@@ -50,7 +57,7 @@ class Settler:
 
     async def settle(self) -> list[str]:
         """Wait for the IDE to rest. Returns what it was still doing at the deadline."""
-        return (await self._rest(self._timeout, elements=False, capture=False))[0]
+        return (await self._rest(self._timeout, self._draw))[0]
 
     async def run_command(self, call: RunCommand) -> None:
         """Run it until the IDE rests, and raise its failure however late that came."""
@@ -63,65 +70,65 @@ class Settler:
             await self.ide.host(RaiseCommandFailure())
 
     async def view(self, *, elements: bool, timeout: float | None = None) -> View:
-        waiting_for, view = await self._rest(timeout or self._timeout, elements=elements, capture=True)
-        assert view is not None
+        waiting_for, view = await self._rest(timeout or self._timeout, partial(self._look, elements))
         return replace(view, waiting_for=waiting_for)
 
     async def glance(self, waiting_for: list[str]) -> View:
         """The IDE as it is, without waiting for its work or hurrying its timers."""
-        page, shown = await self._present(elements=True)
-        view = await self._capture(page)
-        return replace(view, waiting_for=[*waiting_for, *([] if shown else ["the screen to be drawn"])])
+        undrawn, view = await self._look(elements=True)
+        return replace(view, waiting_for=[*waiting_for, *undrawn])
 
-    async def _rest(self, timeout: float, *, elements: bool, capture: bool) -> tuple[list[str], View | None]:
-        ide = self.ide
-        deadline = time.monotonic() + timeout
-        grace = self._timeout * _GRACE
+    async def _rest(self, timeout: float, look: _Looking[Seen]) -> tuple[list[str], Seen]:
         for _ in range(5):
             try:
-                while True:
-                    rest = await ide.probe(AwaitRest(seconds=deadline - time.monotonic()), extra=timeout)
-                    if not rest.loaded:
-                        raise Gone("The window is loading.")
-                    if await self.terminals.follow(rest) and time.monotonic() < deadline:
-                        continue
-                    waiting = AwaitHost(seconds=deadline - time.monotonic(), grace=grace)
-                    host = await ide.host(waiting, extra=timeout + grace)
-                    if grace and host.used_grace and not host.busy:
-                        deadline, grace = time.monotonic() + timeout, 0
-                        continue
-                    in_time = not (rest.busy or host.busy) and time.monotonic() < deadline
-                    if in_time and await ide.probe(GetActivity()) != rest.activity:
-                        continue
-                    page, shown = await self._present(elements)
-                    view = await self._capture(page) if capture else None
-                    ide.require_parts()
-                    waiting_for = [*rest.busy, *host.busy, *([] if shown else ["the screen to be drawn"])]
-                    if waiting_for or await ide.probe(GetActivity()) == rest.activity:
-                        await self.terminals.release()
-                        return waiting_for, view
-                    if time.monotonic() > deadline:
-                        await self.terminals.release()
-                        return ["the page to stop changing"], view
+                result = await self._look_at_rest(timeout, look)
+                await self.terminals.release()
+                return result
             except Gone:
-                await ide.until_ready()
-                deadline = time.monotonic() + timeout
+                await self.ide.until_ready()
         raise Gone("The window keeps reloading.")
 
-    async def _present(self, elements: bool) -> tuple[Page, bool]:
+    async def _look_at_rest(self, timeout: float, look: _Looking[Seen]) -> tuple[list[str], Seen]:
+        ide = self.ide
+        deadline, grace = time.monotonic() + timeout, self._timeout * _GRACE
+        while True:
+            rest = await ide.probe(AwaitRest(seconds=deadline - time.monotonic()), extra=timeout)
+            if not rest.loaded:
+                raise Gone("The window is loading.")
+            if await self.terminals.follow(rest) and time.monotonic() < deadline:
+                continue
+            waiting = AwaitHost(seconds=deadline - time.monotonic(), grace=grace)
+            host = await ide.host(waiting, extra=timeout + grace)
+            if grace and host.used_grace and not host.busy:
+                deadline, grace = time.monotonic() + timeout, 0
+                continue
+            busy = [*rest.busy, *host.busy]
+            if not busy and time.monotonic() < deadline and await ide.probe(GetActivity()) != rest.activity:
+                continue
+            undrawn, seen = await look()
+            ide.require_parts()
+            if busy or undrawn or await ide.probe(GetActivity()) == rest.activity:
+                return [*busy, *undrawn], seen
+            if time.monotonic() > deadline:
+                return ["the page to stop changing"], seen
+
+    async def _draw(self, elements: bool = False) -> tuple[list[str], Page]:
         """Read the page, and wait until the display shows it as it was read."""
-        showing = self.ide.display.corner()
+        display = self.ide.display
+        showing = display.corner()
         grey = next(grey for grey in self._beacons if (grey,) * 3 != showing)
         page = await self.ide.probe(Look(beacon=grey, elements=elements))
         deadline = time.monotonic() + _PAINT_TIMEOUT
-        while not (shown := self.ide.display.corner() == (grey,) * 3) and time.monotonic() < deadline:
+        while display.corner() != (grey,) * 3:
+            if time.monotonic() > deadline:
+                return ["the screen to be drawn"], page
             await asyncio.sleep(0.001)
-        return page, shown
+        return [], page
 
-    async def _capture(self, page: Page) -> View:
-        documents = await self.ide.host(GetDocuments())
+    async def _look(self, elements: bool) -> tuple[list[str], View]:
+        (undrawn, page), documents = await asyncio.gather(self._draw(elements), self.ide.host(GetDocuments()))
         editor = EditorState(**dict(documents), focus=page.focus, terminal=page.terminal)
-        return View(self.frame(), page.elements, editor, [], self.terminals.running)
+        return undrawn, View(self.frame(), page.elements, editor, [], self.terminals.running)
 
     def frame(self) -> Pixels:
         """The screen as it is now, with the beacon painted over in the colour beside it."""
