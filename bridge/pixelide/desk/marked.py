@@ -31,9 +31,14 @@ def _lines(length: int) -> list[NDArray[np.void]]:
 
 
 @cache
+def _font() -> ImageFont.ImageFont | ImageFont.FreeTypeFont:
+    return ImageFont.load_default(13)
+
+
+@cache
 def _label(number: int) -> Pixels:
     colour = _COLOURS[number % len(_COLOURS)]
-    font = ImageFont.load_default(13)
+    font = _font()
     image = Image.new("RGB", (round(font.getlength(str(number))) + 3, _LABEL_HEIGHT), colour)
     ImageDraw.Draw(image).text(
         (2, _LABEL_HEIGHT - 2), str(number), "black", font, anchor="ls", stroke_width=0.2
