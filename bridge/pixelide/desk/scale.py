@@ -1,11 +1,10 @@
 """The mapping between the screen and the smaller pictures that an agent may get."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from operator import lt
 
-import numpy as np
-from PIL import Image
-
+from pixelide.desk.shrinking import Shrinker
 from pixelide.models.options import Size
 from pixelide.models.results import Pixels
 from pixelide.models.state import Element, Point
@@ -36,7 +35,9 @@ class Scale:
         box = tuple(value for corner in corners for value in corner)
         return element.model_copy(update={"box": box, "point": self.to_picture(element.point)})
 
+    @cached_property
+    def _shrinker(self) -> Shrinker:
+        return Shrinker(self.screen, self.picture)
+
     def shrink(self, frame: Pixels) -> Pixels:
-        if self.picture == self.screen:
-            return frame
-        return np.array(Image.fromarray(frame).resize(self.picture, Image.Resampling.HAMMING))
+        return frame if self.picture == self.screen else self._shrinker.shrink(frame)
