@@ -45,12 +45,14 @@ def test_a_step_from_the_shell_imports_no_library(tmp_path):
 )
 def test_a_plain_step_is_read_as_the_library_reads_it(arguments):
     read = get_command(app).commands["step"].make_context("step", list(arguments)).params
-    assert read_plain(arguments) == (list(read["actions"]), read["name"], read["as_json"])
+    assert read_plain(["step", *arguments]) == ("step", list(read["actions"]), read["name"], read["as_json"])
 
 
-@pytest.mark.parametrize("arguments", [[], ["--json"], ["a", "--help"], ["a", "--name"], ["--", "--json"]])
-def test_any_other_step_is_left_to_the_library(arguments):
-    assert read_plain(arguments) is None
+@pytest.mark.parametrize(
+    "arguments", ["", "run", "stop a", "step --json", "step a --help", "step a --name", "step -- a"]
+)
+def test_any_other_command_is_left_to_the_library(arguments):
+    assert read_plain(arguments.split()) is None
 
 
 @pytest.mark.parametrize("name", ["", "..", "-a", "a/b", "a\n", "a" * 65])

@@ -8,8 +8,8 @@ from pixelide.cli.printing import tell
 
 
 def _run(arguments: list[str]) -> None:
-    if arguments[:1] == ["step"] and (plain := stepping.read_plain(arguments[1:])):
-        stepping.step(*plain)
+    if plain := stepping.read_plain(arguments):
+        stepping.call(*plain)
     else:
         from pixelide.cli.commands import app
 

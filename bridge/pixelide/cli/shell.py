@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from pixelide.cli import common, stepping
-from pixelide.cli.printing import show
 from pixelide.cli.stepping import DEFAULT_NAME, NAME_VARIABLE
 from pixelide.runtime.places import data_dir
 from pixelide.serve import client
@@ -37,7 +36,7 @@ def start(
     options = common.options_from(mode, marks, tools, features, size, screenshot_size, max_steps, trace)
     client.launch(name)
     call = json.dumps(Start(task=task, options=options, seed=seed).model_dump(), default=str)
-    show(client.ask(name, "start", [call], as_json=as_json), as_json=as_json)
+    stepping.call("start", [call], name, as_json)
 
 
 def step(
@@ -49,9 +48,9 @@ def step(
     as_json: common.Json = False,
 ) -> None:
     """Take one step, such as: pixelide step "xdotool key ctrl+End" """
-    stepping.step(actions, name, as_json)
+    stepping.call("step", actions, name, as_json)
 
 
 def stop(name: Name = DEFAULT_NAME, as_json: common.Json = False) -> None:
     """End the episode, and print its score."""
-    show(client.ask(name, "stop", [], as_json=as_json), as_json=as_json)
+    stepping.call("stop", [], name, as_json)

@@ -1,4 +1,4 @@
-"""`step`, without the command-line library: loading that takes longer than the step."""
+"""`step` and `stop`, without the command-line library: loading that takes longer than the step."""
 
 import os
 
@@ -9,10 +9,11 @@ NAME_VARIABLE = "PIXELIDE_EPISODE"
 DEFAULT_NAME = "default"
 
 
-def read_plain(arguments: list[str]) -> tuple[list[str], str, bool] | None:
-    """The arguments for `step`. None if they hold any other flag or a mistake, which are the library's."""
+def read_plain(arguments: list[str]) -> tuple[str, list[str], str, bool] | None:
+    """The arguments for `call`. None for any other command or flag, or a mistake: those are the library's."""
     actions, name, as_json = [], os.environ.get(NAME_VARIABLE) or DEFAULT_NAME, False
     words = iter(arguments)
+    command = next(words, "")
     for word in words:
         if word == "--json":
             as_json = True
@@ -24,8 +25,8 @@ def read_plain(arguments: list[str]) -> tuple[list[str], str, bool] | None:
             return None
         else:
             actions.append(word)
-    return (actions, name, as_json) if actions and name else None
+    return (command, actions, name, as_json) if name and command == ("step" if actions else "stop") else None
 
 
-def step(actions: list[str], name: str, as_json: bool) -> None:
-    show(ask(name, "step", actions, as_json=as_json), as_json=as_json)
+def call(command: str, arguments: list[str], name: str, as_json: bool) -> None:
+    show(ask(name, command, arguments, as_json=as_json), as_json=as_json)
