@@ -11,12 +11,26 @@ from pixelide.sandbox.base import Process, Sandbox
 
 # An episode is too short to repay most optimising, so only the hottest code gets it.
 # A small young generation saves 45 MB. Cached code that was flushed would have to be compiled after all.
+# A start's garbage, 60 MB, is collected once and soon after the page falls idle, not twice in half a minute.
 V8_FLAGS = (
     "--js-flags=--invocation-count-for-maglev=5000 --invocation-count-for-turbofan=100000"
     " --wasm-tiering-budget=500000000 --max-semi-space-size=8 --no-flush-bytecode"
+    " --memory-reducer-gc-count=1 --memory-reducer-delay-ms=1000 --gc-memory-reducer-start-delay-ms=1000"
 )
-# With BackgroundResourceFetch, a module is compiled anew although its code is cached.
-_FLAGS = """
+_FEATURES_OFF = [
+    # With it, a module is compiled anew although its code is cached.
+    "BackgroundResourceFetch",
+    # More processes.
+    "SpareRendererForSitePerProcess,IsolateSandboxedIframes,OriginKeyedProcessesByDefault",
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI",
+    "OptimizationGuideOnDeviceModel,LogOnDeviceMetricsOnStartup,OnDeviceModelPerformanceParams",
+    # Memory held in reserve.
+    "MemoryCacheStrongReference,PartitionAllocLargeThreadCacheSize,PartitionAllocLargeEmptySlotSpanRing",
+    "PartitionAllocAdjustSizeWhenInForeground",
+    # Services that nothing here uses.
+    "PersistentHistograms,SegmentationPlatform,OptimizationHints,MediaRouter,Translate",
+]
+_FLAGS = f"""
     --remote-debugging-pipe --lang=en-US --no-unsandboxed-zygote --disable-gpu-shader-disk-cache
     --no-first-run --no-default-browser-check --disable-background-networking --disable-component-update
     --disable-sync --disable-extensions --disable-breakpad --disable-hang-monitor --password-store=basic
@@ -26,9 +40,9 @@ _FLAGS = """
     --disable-site-isolation-trials --disable-ipc-flooding-protection
     --disable-background-timer-throttling --disable-renderer-backgrounding
     --disable-backgrounding-occluded-windows --disable-back-forward-cache
-    --disable-features=BackgroundResourceFetch,PersistentHistograms,SegmentationPlatform,SpareRendererForSitePerProcess,IsolateSandboxedIframes,OriginKeyedProcessesByDefault,OptimizationHints,MediaRouter,Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI
+    --disable-features={",".join(_FEATURES_OFF)}
     --enable-features=NetworkServiceInProcess2
-""".split()  # noqa: SIM905
+""".split()
 # Each start gets a new profile. DevTools is on descriptors 3 and 4, which here are the standard streams:
 # unlike a port, those are out of the workspace's reach.
 _LAUNCH = """

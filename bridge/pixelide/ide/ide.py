@@ -76,19 +76,23 @@ class Ide:
         self.channel = await HostChannel.serve(site.workspace.listen("channel"))
         cleanup.push_async_callback(self.channel.close)
         starting = asyncio.create_task(server.start_server(self._workspace, self._profile, START_TIMEOUT))
+        under_way: list[asyncio.Task[object]] = [starting]
         try:
             self.desk = await site.add_desk()
+            under_way.append(caching := asyncio.create_task(browser_cache.put(self.desk, cache)))
             self.display = await Display.start(self.desk, size)
             cleanup.callback(self.display.close)
             self.keyboard = Keyboard(self.display, self.delivered)
             self.pointer = Pointer(self.display)
             self.pointer.move((0, 0))
+            await caching
             await self._start_browser()
             cleanup.callback(lambda: self.browser.devtools.close())
             self._server = await starting
         finally:
-            starting.cancel()
-            await asyncio.gather(starting, return_exceptions=True)
+            for task in under_way:
+                task.cancel()
+            await asyncio.gather(*under_way, return_exceptions=True)
         return self
 
     async def open_folder(self, settings: Settings) -> None:
@@ -103,7 +107,6 @@ class Ide:
         await self.host(OpenFiles(paths=whole, beside=beside and f"{root}/{beside}"))
 
     async def _start_browser(self) -> None:
-        await browser_cache.put(self.desk, self._cache)
         self.browser = await Browser.start(
             self.desk, self.display.size, self._profile.zoom_level, self._on_navigated
         )
@@ -190,6 +193,7 @@ class Ide:
         self._restarted = True
         for restart_server in (True,) if not self._server.running else (False, True):
             await self.browser.close()
+            await browser_cache.put(self.desk, self._cache)
             await self._start_browser()
             try:
                 if restart_server:
