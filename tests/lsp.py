@@ -56,19 +56,23 @@ class Client:
         self.request("initialize", processId=None, rootUri=root.as_uri(), capabilities={})
         self.notify("initialized")
 
-    def _send(self, **message):
-        body = json.dumps({"jsonrpc": "2.0", **message}).encode()
-        self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+    def send(self, *messages):
+        for message in messages:
+            body = json.dumps({"jsonrpc": "2.0", **message}).encode()
+            self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
         self.process.stdin.flush()
 
+    def receive(self):
+        headers = dict(line.strip().split(b": ") for line in iter(self.process.stdout.readline, b"\r\n"))
+        return json.loads(self.process.stdout.read(int(headers[b"Content-Length"])))
+
     def notify(self, method, **params):
-        self._send(method=method, params=params)
+        self.send({"method": method, "params": params})
 
     def request(self, method, **params):
         number = next(self._numbers)
-        self._send(id=number, method=method, params=params)
-        headers = dict(line.strip().split(b": ") for line in iter(self.process.stdout.readline, b"\r\n"))
-        answer = json.loads(self.process.stdout.read(int(headers[b"Content-Length"])))
+        self.send({"id": number, "method": method, "params": params})
+        answer = self.receive()
         assert answer.get("id") == number, f"The server spoke unasked: {answer}"
         if "error" in answer:
             raise Refused(answer["error"]["message"])

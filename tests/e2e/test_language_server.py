@@ -66,6 +66,21 @@ def test_works_without_an_interpreter(tmp_path):
         assert server.ask("diagnostic", "main.py")["items"] == []
 
 
+def test_completions_leave_out_what_only_a_later_python_has(server):
+    server.write({"main.py": "import itertools, math\nitertools.ba, math.fm\n"})
+    assert [item["label"] for item in server.ask("completion", "main.py", "ba|")] == ["batched"]
+    assert [item["label"] for item in server.ask("completion", "main.py", "fm|")] == ["fmod"]
+
+
+def test_a_request_that_is_cancelled_while_it_waits_is_not_worked_on(server):
+    request = {"id": "late", "method": "workspace/symbol", "params": {"query": ""}}
+    server.send(request, {"method": "$/cancelRequest", "params": {"id": "late"}})
+    assert server.receive()["error"]["code"] == -32800
+    assert server.request("workspace/symbol", query="") == []
+    with pytest.raises(Refused, match="no method"):
+        server.request("textDocument/unheardOf")
+
+
 def test_outline_survives_half_typed_code(server):
     server.type(
         "a.py",

@@ -10,6 +10,7 @@ from typing import ClassVar, Literal
 import pytest
 
 import pixelide
+from pixelide.ide.server import URL
 from tests.support import act, cli, key, palette, typed, write_task
 
 SCRIPT = "function total() {}\ntotal();\n"
@@ -24,7 +25,9 @@ def write_vsix(path, name, kind="commonjs"):
         "type": kind,
         "contributes": {"commands": [{"command": command, "title": f"Greet {name}"}]},
     }
-    script = f"() => vscode.commands.registerCommand('{command}', (who) => `Hello, ${{who}}`)"
+    # The extension host loads these two clients only now.
+    greet = f"async (who) => (await fetch('{URL}')).ok && WebSocket.OPEN && `Hello, ${{who}}`"
+    script = f"() => vscode.commands.registerCommand('{command}', {greet})"
     start = {
         "commonjs": "const vscode = require('vscode'); exports.activate",
         "module": "import * as vscode from 'vscode'; export const activate",

@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import Any
 
 import jedi
-from jedi.inference import InferenceState
+from jedi.inference import InferenceState, flow_analysis
 
-from . import syntax
+from . import conditions, syntax
 from .interpreter import interpreter
 from .source import Source
 from .syntax import GRAMMAR
 from .workspace import Workspace
+
+flow_analysis._check_if = conditions.check
 
 
 @cache
