@@ -47,6 +47,7 @@ class Profile:
     features_off: list[str]
     switched_off: list[str]
     """Patterns of commands, and of extensions' calls to the workbench."""
+    network: bool = False
 
 
 async def start_server(workspace: Sandbox, profile: Profile, timeout: float) -> Process:
@@ -54,6 +55,8 @@ async def start_server(workspace: Sandbox, profile: Profile, timeout: float) -> 
     told = {"PIXELIDE_SERVERS": json.dumps(servers), "PIXELIDE_REFERENCE_IMAGE": profile.reference_image}
     told["PIXELIDE_FEATURES_OFF"] = ",".join(profile.features_off)
     told |= node.VARIABLES
+    # Or the Extensions view would offer a marketplace that it cannot reach.
+    told["EXTENSIONS_GALLERY"] = None if profile.network else json.dumps({"serviceUrl": ""})
     server = await workspace.spawn(COMMAND, env={name: value for name, value in told.items() if value})
     try:
         await asyncio.wait_for(server.stdout.readuntil(b"Web UI available"), timeout)
