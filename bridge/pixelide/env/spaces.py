@@ -3,6 +3,8 @@
 import multiprocessing
 import pickle
 from collections.abc import Iterator, Sequence
+from copy import copy
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -70,16 +72,22 @@ class Pictures(Unsized):
         return ()
 
 
+@lru_cache(maxsize=4)
+def _frames(width: int, height: int) -> spaces.Box:
+    """A Box holds four arrays of a frame's size. Copies of this share them, and each has its own seed."""
+    return spaces.Box(0, 255, (height, width, 3), np.uint8)
+
+
 def observation_space(options: Options) -> spaces.Dict:
     width, height = options.picture_size
     parts: dict[str, Space[Any]] = {name: UnicodeText() for name in ("instruction", "text", "error")}
     parts["images"] = Pictures()
     if options.has_desk:
-        parts["screenshot"] = spaces.Box(0, 255, (height, width, 3), np.uint8)
+        parts["screenshot"] = copy(_frames(width, height))
         parts["show_screenshot"] = spaces.Discrete(2)
         parts["running"] = Texts()
     if options.marks:
-        parts |= {"marks": Marks(), "marked": spaces.Box(0, 255, (height, width, 3), np.uint8)}
+        parts |= {"marks": Marks(), "marked": copy(_frames(width, height))}
     return spaces.Dict(parts)
 
 
