@@ -23,6 +23,7 @@ import { awaitRest, peek, watchChanges, watchLeaving } from "./rest";
 import { awaitCommand, releaseTerminals } from "./terminals";
 import { gatherTyping, typingHooks, watchTyping } from "./typing";
 import { endNavigation, takeUses, watchNavigation } from "./uses";
+import { instrumentPolls } from "./webviews";
 import { relayToWitness, startWitness, witness } from "./witness";
 import { work } from "./work";
 import { forbid, showChanges, watchFolder, workbenchHooks } from "./workbench";
@@ -78,6 +79,7 @@ const handlers: Handlers<ProbeMethods> = {
 function adopt(realm: Realm): void {
   forgetTimers(realm);
   instrumentClock(realm);
+  if (realm !== window) instrumentPolls(realm);
   instrumentLoading(realm);
   listenForInput(realm);
   watchChanges(realm, () => work.touch());

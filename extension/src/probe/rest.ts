@@ -6,6 +6,7 @@ import { nextTask, type Realm } from "./native";
 import { beacon } from "./page";
 import { listenForInput } from "./receipt";
 import { catchUpWithTerminals, glanceAtTerminals, terminalReport } from "./terminals";
+import { catchUpWithWebview } from "./webviews";
 import { work } from "./work";
 
 const POLL_MS = 16;
@@ -36,6 +37,7 @@ function unfinishedIn(realm: Realm): string[] {
   const { document, frameElement } = realm;
   if (frameElement && !frameElement.checkVisibility()) return [];
   listenForInput(realm);
+  catchUpWithWebview(realm);
   const found = [];
   for (const animation of document.getAnimations()) {
     if (animation.playState !== "running") continue;

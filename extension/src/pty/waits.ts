@@ -38,8 +38,8 @@ export function waitOf(thread: string): Wait {
   try {
     const [descriptors, limit] = watchedBy(thread, call, rest.map(BigInt));
     if (!descriptors.some((descriptor) => isTerminal(thread, descriptor))) return "other";
-    const isTimed = limit >= 0 && limit <= LONGEST_LIMIT_MS && limit !== REPL_POLL_MS;
-    return isTimed ? "input or time" : "input";
+    if (limit < 0 || limit === REPL_POLL_MS || limit > LONGEST_LIMIT_MS) return "input";
+    return limit < REPL_POLL_MS ? "time" : "input or time";
   } catch {
     return "other"; // It has moved on.
   }
