@@ -269,6 +269,12 @@ class AwaitCommand(Call[None], frozen=True):
     seconds: float
 
 
+class AwaitWebviewScroll(Call[bool], frozen=True):
+    """Whether the pointer is over a webview. If so, it is answered once the wheel has scrolled that."""
+
+    method: Literal["await_webview_scroll"] = "await_webview_scroll"
+
+
 class Peek(Call[Rest], frozen=True):
     """What the page is waiting for now. No timer runs early."""
 
@@ -450,6 +456,7 @@ PROBE_CALLS = (
     AwaitRest,
     ReleaseTerminals,
     AwaitCommand,
+    AwaitWebviewScroll,
     Peek,
     Witness,
     ShowChanges,

@@ -15,7 +15,7 @@ from pixelide.models.actions import (
 )
 from pixelide.models.errors import ActionError
 from pixelide.models.keys import chord_keysyms
-from pixelide.models.messages import ElementAt
+from pixelide.models.messages import AwaitWebviewScroll, ElementAt
 from pixelide.models.state import Point, Spot
 from pixelide.tools.context import StepContext, perform
 
@@ -108,6 +108,9 @@ async def _scroll(action: Scroll, step: StepContext) -> None:
             step.ide.pointer.turn_wheel(action.direction)
             # Notches that queue up are merged, and how far a merged one scrolls would depend on timing.
             await step.ide.delivered()
+        # The browser would find what is now under the pointer only half a second after the last notch.
+        if await step.ide.probe(AwaitWebviewScroll()):
+            step.ide.pointer.move(step.ide.pointer.position)
 
 
 @perform.register

@@ -23,7 +23,7 @@ import { awaitRest, peek, watchChanges, watchLeaving } from "./rest";
 import { awaitCommand, releaseTerminals } from "./terminals";
 import { gatherTyping, typingHooks, watchTyping } from "./typing";
 import { endNavigation, takeUses, watchNavigation } from "./uses";
-import { instrumentPolls } from "./webviews";
+import { awaitWebviewScroll, instrumentPolls } from "./webviews";
 import { relayToWitness, startWitness, witness } from "./witness";
 import { work } from "./work";
 import { forbid, showChanges, watchFolder, workbenchHooks } from "./workbench";
@@ -56,6 +56,7 @@ const handlers: Handlers<ProbeMethods> = {
   },
   release_terminals: releaseTerminals,
   await_command: awaitCommand,
+  await_webview_scroll: awaitWebviewScroll,
   witness,
   show_changes: showChanges,
   watch_folder: watchFolder,

@@ -1,5 +1,5 @@
 /** What happens in a webview without a call or a timer that the probe would see. */
-import type { Realm } from "./native";
+import { nextFrame, type Realm } from "./native";
 import { focused } from "./page";
 import { work } from "./work";
 
@@ -45,4 +45,13 @@ export function catchUpWithWebview(realm: Realm): void {
     }
   }
   work.touch();
+}
+
+/** Whether the pointer is over a webview, and if so only once that has scrolled. */
+export async function awaitWebviewScroll(): Promise<boolean> {
+  if (![...document.getElementsByTagName("iframe")].some((frame) => frame.matches(":hover"))) return false;
+  // The compositor scrolls in one frame, and the page learns of it in the next.
+  await nextFrame();
+  await nextFrame();
+  return true;
 }
