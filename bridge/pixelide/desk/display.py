@@ -7,7 +7,6 @@ from typing import Any, Self
 from unittest.mock import patch
 
 import numpy as np
-from PIL import Image
 
 from pixelide.desk.libraries import finding_xcb
 from pixelide.models.errors import DeskError
@@ -122,8 +121,11 @@ class Display:
         return tuple(self._capture.grab((0, 0, 1, 1)).raw[:3])
 
     def capture(self) -> Pixels:
-        raw = self._capture.grab((0, 0, *self.size)).raw
-        return np.array(Image.frombuffer("RGB", self.size, raw, "raw", "BGRX", 0, 1))
+        bgrx = np.frombuffer(self._capture.grab((0, 0, *self.size)).raw, np.uint8).reshape(-1, 4)
+        rgb = np.empty((len(bgrx), 3), np.uint8)
+        for channel in range(3):  # Faster than all three at once, and than Pillow.
+            rgb[:, channel] = bgrx[:, 2 - channel]
+        return rgb.reshape(self.size[1], self.size[0], 3)
 
     def close(self) -> None:
         self._x.disconnect()
