@@ -61,5 +61,4 @@ def made_up(parent, *steps, score=1, options=(), split="own", family=None, **hea
         before, last = last.model_copy(update=step.pop("before", {})), seen(number, **step.pop("after", {}))
         step = {"given": step["actions"], **step}
         writer.append(Step(number=number, time=now, seconds=0, before=before, after=last, **step))
-    writer.close()
     return Trace(writer.folder)

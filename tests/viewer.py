@@ -58,7 +58,6 @@ class Scripted:
         self._writer.end(
             **{"ending": "finished", "steps": self._steps, "grade": Grade(score=score), **header}
         )
-        self._writer.close()
         return self.folder
 
 

@@ -46,7 +46,6 @@ def attempt(out, name, task, ending, number=1, seed=0):
     outcome = {"ending": ending, "grade": Grade(score=1, explanation="") if ending == "finished" else None}
     first = Seen(frame=None, editor=None, settled=True)
     writer.begin(Header(**about, **outcome, seed=seed, started=now, first=first, person=person))
-    writer.close()
     return writer.folder
 
 

@@ -29,7 +29,6 @@ def tally_of(tmp_path):
             writer.append(Step(**timing, **{**usual, **fields}))
         counted = pixelide.Trace(writer.folder).tally()
         writer.end(ending="finished")
-        writer.close()
         (writer.folder / "steps.jsonl").unlink()
         assert pixelide.Trace(writer.folder).tally() == counted
         return counted

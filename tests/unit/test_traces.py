@@ -31,7 +31,6 @@ def folder(tmp_path):
         writer.append(
             Step(number=number, time=now, seconds=0, before=seen, given=None, actions=[ACTION], after=seen)
         )
-    writer.close()
     assert writer.folder.parent == tmp_path
     return writer.folder
 

@@ -193,12 +193,11 @@ class AsyncEnv(Briefed):
             await self._close()
 
     async def _leave(self) -> None:
-        """Finish the episode's trace, and let its machine die meanwhile. One at most is dying."""
+        """Let the episode's machine die in the background. One at most is dying."""
         await self._until_closed()
         episode, self._episode = self._episode, None
         if episode:
             self._closing = asyncio.create_task(episode.machine.close())
-            await episode.close_trace()
 
     async def _until_closed(self) -> None:
         if closing := self._closing:

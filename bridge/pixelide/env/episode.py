@@ -112,7 +112,6 @@ class Episode:
 
     async def _begin_trace(self) -> None:
         """Start one with the latest outcome, in place of any other."""
-        await self.close_trace()
         if not self._options.trace:
             return
         self._recording, self._recorded = Recording(self._options.trace, self.task), 0
@@ -129,11 +128,6 @@ class Episode:
             unenforced=self.machine.site.unenforced,
             branch=branch,
         )
-
-    async def close_trace(self) -> None:
-        recording, self._recording = self._recording, None
-        if recording:
-            await asyncio.to_thread(recording.close)
 
     async def checkpoint(self) -> Checkpoint:
         if self._unrecorded:
@@ -158,7 +152,7 @@ class Episode:
         except Error:
             return False
         if self.ending:
-            await self.close_trace()
+            self._recording = None
         await self._go_on_from(point)
         return True
 
@@ -296,7 +290,4 @@ class Episode:
         return self._final_grade
 
     async def close(self) -> None:
-        try:
-            await self.close_trace()
-        finally:
-            await self.machine.close()
+        await self.machine.close()

@@ -116,6 +116,3 @@ class TraceWriter:
         self.update(tally=self._counting.tally(), **fields)
         with self._writing():
             (self.folder / DRAFT_FILE).unlink(missing_ok=True)
-
-    def close(self) -> None:
-        """Everything is on the disk already."""
