@@ -338,7 +338,7 @@ class Look(Call[Page], frozen=True):
 
 
 class GatherTyping(Call[None], frozen=True):
-    """Until the next marker, the focused editor takes runs of letters and digits together, or `all` characters."""
+    """Until the next marker, the editor takes runs of letters and digits together, or `all` characters."""
 
     method: Literal["gather_typing"] = "gather_typing"
     all: bool

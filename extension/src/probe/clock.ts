@@ -6,10 +6,14 @@ import type { Realm } from "./native";
 
 /** Timers due within this long belong to the present step. */
 const HORIZON_MS = 1700;
-/** A step skips no more time than this, so timers that re-arm for ever come to an end. */
+/** A step skips no more time than this for timers of one delay, so those that re-arm for ever come to an end. */
 const BUDGET_MS = 6000;
+/** Nor than this in all, since a delay may differ each time. */
+const TOTAL_BUDGET_MS = 60_000;
 /** Timers this short are waited for even when the budget is spent. */
 const SHORT_MS = 50;
+/** Timers from this long show progress bars and badges, if the work that they watch is still under way. */
+const PATIENT_MS = 300;
 const FRAME_MS = 16;
 
 interface Timer {
@@ -23,7 +27,8 @@ interface Timer {
 
 const timers = new Set<Timer>();
 let skipped = 0;
-let budget = BUDGET_MS;
+let skippedBeforeStep = 0;
+const skippedByDelay = new Map<number, number>();
 
 export function instrumentClock(realm: Realm): void {
   const { setTimeout, clearTimeout, requestAnimationFrame, cancelAnimationFrame } = realm;
@@ -89,23 +94,30 @@ function idleDeadline(): IdleDeadline {
 }
 
 export function renewBudget(): void {
-  budget = BUDGET_MS;
+  skippedBeforeStep = skipped;
+  skippedByDelay.clear();
+}
+
+function isSpent({ delay }: Timer): boolean {
+  return (skippedByDelay.get(delay) ?? 0) >= BUDGET_MS || skipped - skippedBeforeStep >= TOTAL_BUDGET_MS;
 }
 
 /** Run the next timer of this step early, if there is one and the budget allows. */
-export function skipAhead(): "ran" | "wait" | "none" {
+export function skipAhead({ besideWork }: { besideWork: boolean }): "ran" | "wait" | "none" {
   const now = performance.now();
   let next: Timer | undefined;
+  let outcome: "wait" | "none" = "none";
   for (const timer of timers) {
-    const belongs = budget > 0 ? timer.due < now + HORIZON_MS : timer.delay <= SHORT_MS;
+    if (timer.due >= now + HORIZON_MS) continue;
     if (timer.realm.closed) timers.delete(timer);
-    else if (belongs && (!next || timer.order < next.order)) next = timer;
+    else if (isSpent(timer)) outcome = timer.delay <= SHORT_MS ? "wait" : outcome;
+    else if (!next || timer.order < next.order) next = timer;
   }
-  if (!next) return "none";
-  if (budget <= 0) return "wait";
+  if (!next) return outcome;
+  if (besideWork && next.delay >= PATIENT_MS) return "wait";
   const jump = Math.max(0, next.order - now - skipped);
   skipped += jump;
-  budget -= jump;
+  skippedByDelay.set(next.delay, (skippedByDelay.get(next.delay) ?? 0) + jump);
   try {
     next.runNow();
   } catch (error) {

@@ -96,7 +96,7 @@ export async function awaitRest({ seconds }: AwaitRest): Promise<Rest> {
     const loading = loaded ? loadingWebviews() : ["VS Code to start"];
     let busy = [...work.unfinished(), ...loading];
     // A timer that runs early would cut short any work that it bounds.
-    const timers = loading.length || work.mayBeTimed() ? "wait" : skipAhead();
+    const timers = loading.length || work.mayBeTimed() ? "wait" : skipAhead({ besideWork: busy.length > 0 });
     if (!busy.length) {
       const before = work.activity;
       busy =
