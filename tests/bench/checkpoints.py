@@ -6,7 +6,6 @@ with bash, and goes back. A restore counts as exact if the editor's state and pi
 
 import argparse
 import asyncio
-import subprocess
 import tempfile
 import time
 from collections import defaultdict
@@ -17,25 +16,15 @@ import numpy as np
 
 from pixelide import AsyncEnv
 from pixelide.env.pool import Pool
-from tests.bench.script import FILES
-from tests.bench.stock import cold_start
-from tests.support import bash, key, typed, write_task
+from tests.bench.speed.projects import MODULES, write_repository
+from tests.bench.speed.usual import cold_start
+from tests.support import bash, key, typed
 
 # All between the side bar, the title and the status bar, which tells the age of a commit.
 EDITORS = np.s_[35:778, 348:]
 GUI_STEPS = [key("Page_Down"), typed("# a note\n"), key("shift+Down"), key("ctrl+Page_Down")]
 CHANGES = bash("rm utils.py; seq 1000 >numbers.txt; echo 'later = 1' >>store.py")
 SEARCH = [key("ctrl+shift+f"), typed("later")]
-GIT = (
-    "git init -q && git add . && git -c user.name=a -c user.email=a@b -c gc.auto=0 commit -qm a && git gc -q"
-)
-
-
-def write_repository(folder, count):
-    more = {f"lib/p{n // 1000}/q{n // 20}/m{n}.py": f"VALUE = {n}\n" * 40 for n in range(count - len(FILES))}
-    write_task(folder, FILES | more, open=list(FILES)[:3])
-    subprocess.run(GIT, shell=True, check=True, cwd=folder / "workspace")
-    return folder
 
 
 def same(one, other):
@@ -46,7 +35,7 @@ def same(one, other):
     )
 
 
-async def measure(folder, rounds, starts):
+async def measure(folder, rounds):
     times, exact = defaultdict(list), defaultdict(int)
 
     async def timed(name, work):
@@ -56,7 +45,6 @@ async def measure(folder, rounds, starts):
         return result
 
     async with Pool(0) as pool, AsyncEnv(folder, mode="file-bash", max_steps=None, pool=pool) as env:
-        times["stock cold start"] = [await cold_start(env.task) for _ in range(starts)]
         await env.reset()
         await timed("first checkpoint", env.checkpoint())
         for _ in range(rounds):
@@ -78,15 +66,17 @@ async def measure(folder, rounds, starts):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--files", type=int, nargs="+", default=[len(FILES), 20_000])
+    parser.add_argument("--files", type=int, nargs="+", default=[len(MODULES), 20_000])
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--starts", type=int, default=1, help="how many stock cold starts to time")
     arguments = parser.parse_args()
     print("|Files|What|Runs|Median, ms|In GUI steps|Faster than a stock cold start|Exact|\n" + "|-" * 7 + "|")
     for count in arguments.files:
         with tempfile.TemporaryDirectory() as folder:
-            task = write_repository(Path(folder), count)
-            times, exact = asyncio.run(measure(task, arguments.rounds, arguments.starts))
+            task = write_repository(Path(folder), MODULES, list(MODULES)[:3], count)
+            starts = [cold_start(task)[0] for _ in range(arguments.starts)]
+            times, exact = asyncio.run(measure(task, arguments.rounds))
+        times = {"stock cold start": starts, **times}
         step, stock = median(times["GUI step"]), median(times["stock cold start"])
         for name, each in times.items():
             seconds = median(each)

@@ -15,27 +15,14 @@ import numpy as np
 import psutil
 
 from pixelide import AsyncEnv
-from tests.bench.script import FILES, WORDS
+from tests.bench.speed.measures.floor import key_to_screen, press
+from tests.bench.speed.projects import MODULES, WORDS
 from tests.scripted_person import visiting
 from tests.support import write_task
 
 BLOCK = 20
-# The first lines of the editor, without the tab, whose dot comes and goes with each save.
-TEXT_AREA = (380, 90, 1100, 112)
 # Seconds between keys: from a quick typist's to pauses in which the recorder looks at the screen.
 GAPS = (0.06, 0.35)
-
-
-async def key_to_screen(ide, press):
-    def text():
-        return bytes(ide.display._capture.grab(TEXT_AREA).raw)
-
-    before, began = text(), time.perf_counter()
-    await press()
-    while text() == before:
-        assert time.perf_counter() - began < 10, "The key did not show."
-        await asyncio.sleep(0.001)
-    return time.perf_counter() - began
 
 
 async def time_keys(folder, keys):
@@ -45,20 +32,19 @@ async def time_keys(folder, keys):
         bare = env.episode.ide
 
         async def unrecorded():
-            await bare.keyboard.type("1")
-            bare.display.flush()
+            await press(bare)
 
         async def recorded():
             visitor.keys("1")
 
         times = {unrecorded: [], recorded: []}
         for block in range(keys // BLOCK + 1):
-            for ide, press in ((bare, unrecorded), (visitor.ide, recorded)):
+            for ide, way in ((bare, unrecorded), (visitor.ide, recorded)):
                 gaps = random.Random(block)
                 for _ in range(BLOCK):
-                    times[press].append(await key_to_screen(ide, press))
+                    times[way].append(await key_to_screen(ide, way))
                     await asyncio.sleep(gaps.uniform(*GAPS))
-                if press is recorded:
+                if way is recorded:
                     visitor.keys("ctrl+a", "Backspace")
                     await visitor.until(lambda view: not view.editor.dirty)
                     await visitor.take.pause()
@@ -79,7 +65,7 @@ async def work(visitor, rng):
     while True:
         visitor.keys("ctrl+p")
         yield
-        await visitor.type(f"{rng.choice(list(FILES))}\n", 0.15)
+        await visitor.type(f"{rng.choice(list(MODULES))}\n", 0.15)
         yield
         for _ in range(3):
             for _ in range(rng.randint(3, 12)):
@@ -95,7 +81,7 @@ async def work(visitor, rng):
 
 
 async def follow_work(folder, minutes):
-    task, rng = write_task(folder / "code", FILES, open=list(FILES)), random.Random(0)
+    task, rng = write_task(folder / "code", MODULES, open=list(MODULES)), random.Random(0)
     memory = []
     async with visiting(task, folder / "work") as visitor:
         began = time.monotonic()

@@ -8,30 +8,28 @@ import asyncio
 import math
 import tempfile
 import time
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 from pathlib import Path
 from types import SimpleNamespace
 
-import psutil
-
 from pixelide.serve.link import Address
 from pixelide.serve.remote import RemoteEnv
-from tests.bench.remote import steps_for
-from tests.bench.script import FILES
+from tests.bench.speed.gauges import cpu_seconds, pss, summed
+from tests.bench.speed.projects import write_one_file
+from tests.bench.speed.scripts import episode_script
 from tests.serving import serve_command
-from tests.support import BROKEN, HIDDEN_TEST, act, descendants, write_task
+from tests.support import act, bash
 
 FLEET, STEPS_AN_EPISODE, BUSY = 1000, 20, 0.7
 # An IDE goes on starting its language server and extensions after the first frame.
 AFTERMATH = 3
 
 
-def summed(pid, measure):
-    total = 0
-    for process in (psutil.Process(pid), *descendants(pid)):
-        with suppress(psutil.NoSuchProcess):
-            total += measure(process)
-    return total
+def steps_for(mode):
+    """Without the script's clicks on marks, so that no marks are needed."""
+    if mode == "text":
+        return [bash(f"echo {number} >> notes; grep -c def *.py") for number in range(STEPS_AN_EPISODE)]
+    return [step.action for step in episode_script("tuning") if not step.control]
 
 
 class Gauges:
@@ -39,7 +37,7 @@ class Gauges:
         self.address, self.pid, self.bytes = Address(url), pid, 0
 
     def memory(self):
-        return summed(self.pid, lambda process: process.memory_full_info().pss)
+        return summed(pss, self.pid)
 
     async def dial(self):
         link = await self.address.dial()
@@ -53,7 +51,7 @@ class Gauges:
 
     def _read(self):
         # An ended process counts for the one that waited for it. Nobody does at a close, so none is timed.
-        return summed(self.pid, lambda process: sum(process.cpu_times()[:4])), self.bytes
+        return summed(cpu_seconds, self.pid), self.bytes
 
     async def cost(self, *calls):
         """The mean of the server's CPU-seconds, the client's and the bytes."""
@@ -78,7 +76,7 @@ async def measure(gauges, task, mode, traces, count):
             env = RemoteEnv(gauges.dial, task, mode=mode, max_steps=None, trace=traces)
             await stack.enter_async_context(env)
             reset = await gauges.cost(start(env))
-            step = await gauges.cost(*map(env.step, steps_for(mode, STEPS_AN_EPISODE)))
+            step = await gauges.cost(*map(env.step, steps_for(mode)))
             memory.append(gauges.memory())
         await asyncio.sleep(1)
         idle = (await gauges.cost(asyncio.sleep(4))).cpu / 4 / count
@@ -118,8 +116,7 @@ def main():
         tempfile.TemporaryDirectory() as folder,
         serve_command(f"--max-envs={arguments.envs}") as (url, server),
     ):
-        files, hidden = {**FILES, "main.py": BROKEN}, {"test_main.py": HIDDEN_TEST}
-        task = write_task(Path(folder, "task"), files, open=list(FILES), hidden=hidden)
+        task = write_one_file(Path(folder, "task"))
         for mode in ("text", "pure"):
             costs = asyncio.run(
                 measure(Gauges(url, server.pid), task, mode, Path(folder, "traces"), arguments.envs)
