@@ -2,6 +2,7 @@
 
 They are the whole machine's, until it is quiet again. So they count ended processes, the bridge, the kernel
 and work that was put off. Ours pauses 0.5 s after each step too, so such work has the same time to begin.
+Both take their first step once the machine is quiet, since the usual stack would lose keys before.
 """
 
 from dataclasses import replace
@@ -28,6 +29,7 @@ def _costed(episode, bench, *arguments):
 def _ours(bench, script, backend):
     with bench.env(replace(ONE_FILE, backend=backend)) as env:
         player = Player(env)
+        bench.until_quiet()
         start = gauges.machine_cpu_seconds()
         played = bench.play(player, script, f"cpu-{backend}", pause=WAIT)
         player.attempt(act("finish"))
@@ -36,6 +38,7 @@ def _ours(bench, script, backend):
 
 def _usual(bench, script):
     with bench.usual(ONE_FILE) as usual:
+        bench.until_quiet()
         start = gauges.machine_cpu_seconds()
         return {"start": start, "steps": bench.play(usual, script, "cpu-usual"), "score": usual.grade()}
 
@@ -71,4 +74,4 @@ def details(results):
         solved = f"{sum(each['score'] for each in episodes):g} of {len(episodes)}"
         flaws = ["", ""] if name == "usual" else tables.flaws(steps)[:2]
         cells.append([_TITLES[name], totals, f"{_median(episodes, 'start'):.1f}", solved, *flaws])
-    return [table(["", "Each episode, s", "Until the first frame, s", "Solved", *tables.FLAWS[:2]], cells)]
+    return [table(["", "Each episode, s", "Before the first step, s", "Solved", *tables.FLAWS[:2]], cells)]
