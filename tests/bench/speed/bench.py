@@ -46,7 +46,7 @@ class Sizes:
     play_steps: int = 150
     usual_play_steps: int = 25
     files: int = 20_000
-    patience: int = 4
+    patience: int = 8
     """The seconds to wait for a quiet machine."""
 
 

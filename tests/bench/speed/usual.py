@@ -87,6 +87,7 @@ def _sandbox(task, pictures):
     shown |= {ide_place: ide, python_place: conda.installed("python"), "/task": task}
     # The same user, prompt and fonts.
     shown |= {f"/etc/{name}": asset(f"images/etc/{name}") for name in ("passwd", "hosts", "bash.bashrc")}
+    shown["/etc/profile"] = shown["/etc/bash.bashrc"]  # The host's would take Python off the PATH.
     shown["/fonts.conf"] = asset("images/desk-etc/desk-fonts.conf")
     variables = {"HOME": "/home/agent", "SHELL": "/bin/bash", "LANG": "C.UTF-8", "DISPLAY": ":0"}
     variables["PATH"] = f"{python_place}/bin:{ide_place}/bin:/usr/bin"
