@@ -1,3 +1,6 @@
+import asyncio
+import os
+import subprocess
 import time
 
 import numpy as np
@@ -5,7 +8,11 @@ import pytest
 
 import pixelide
 from pixelide.env import background
+from pixelide.env.furnishing import renew_git_index
 from pixelide.env.machine import Blueprint
+from pixelide.sandbox import cgroups
+from pixelide.sandbox.base import SiteSpec
+from pixelide.sandbox.local import LocalBackend
 from tests.support import alive, bash, descendants, key, palette, typed, until, write_task
 
 MARKER = "kiwi58"
@@ -115,3 +122,49 @@ def test_closing_a_pool_ends_what_it_is_starting(tmp_path):
     started = descendants() - before
     pool.close()
     until(lambda: not alive(started))
+
+
+async def test_a_reset_leaves_the_old_machine_to_die_and_closing_waits_for_it(tmp_path, monkeypatch):
+    async with pixelide.AsyncEnv(write_task(tmp_path), mode="text") as env:
+        before = descendants()
+        await env.reset()
+        old, started, may_die = env.episode.machine, descendants() - before, asyncio.Event()
+        close = old.close
+
+        async def close_late():
+            await may_die.wait()
+            await close()
+
+        monkeypatch.setattr(old, "close", close_late)
+        await env.reset()
+        assert alive(started)
+        env.episode.machine._cleanup.callback(may_die.set)
+    assert not alive(started)
+
+
+async def test_git_need_not_read_a_tasks_files_once_its_index_is_renewed(tmp_path):
+    write_task(tmp_path, FILES)
+    subprocess.run("git init -q && git add .", shell=True, check=True, cwd=tmp_path / "workspace")
+    async with pixelide.AsyncEnv(tmp_path, mode="text") as env:
+        await env.reset()
+        doubted = bash("git diff-files --name-only; find src -newermt @$(($(stat -c %Y .git/index) - 1))")
+        assert "notes.md" in (await env.step(doubted)).obs.text
+        await renew_git_index(env.episode.workspace, env.task.workspace)
+        text = (await env.step(doubted)).obs.text
+        assert not [name for name in FILES if name in text]
+
+
+@pytest.mark.skipif("cpus" not in cgroups.parents(), reason="This user may not make control groups.")
+async def test_a_site_that_gave_way_gets_its_share_back():
+    site = await LocalBackend().start(SiteSpec(ahead=True))
+    try:
+        site.give_way(True)
+        await site.add_desk()
+        parent = cgroups.parents()["cpus"]
+        name, usual = cgroups._WEIGHTS[parent.version]
+        files = list(parent.folder.glob(f"pixelide-site-{os.getpid()}-*/{name}"))
+        assert [int(file.read_text()) for file in files].count(round(usual / 10)) == 2
+        site.give_way(False)
+        assert {int(file.read_text()) for file in files} == {usual}
+    finally:
+        await site.close()

@@ -14,10 +14,9 @@ from pixelide.tasks.task import Task
 _SETUP_TIMEOUT = 600
 # git reads every file that is not a whole second older than its index, each time that it is asked.
 _AGE = 2
-_INDEX = ".git/index"
 
 
-async def furnish(workspace: Sandbox, task: Task, *, has_ide: bool, not_after: int | None = None) -> Files:
+async def furnish(workspace: Sandbox, task: Task, not_after: int | None = None) -> Files:
     """Put in the task's files, dated no later than `not_after` (in nanoseconds), and run its setup.
 
     Returns the work root as the agent will find it.
@@ -30,18 +29,19 @@ async def furnish(workspace: Sandbox, task: Task, *, has_ide: bool, not_after: i
         result = await run_script(workspace, f"set -e\n{task.spec.setup}", timeout=_SETUP_TIMEOUT, cwd=root)
         if result.exit_code != 0:
             raise TaskError(f"The setup of {task.id} failed: {result.stderr[-1000:] or 'no output'}")
-    is_as_given = not (task.spec.setup or task.spec.image)
-    if has_ide and (_INDEX in task.workspace or not is_as_given):
-        # The index holds another disk's times and inodes. VS Code never renews them, and so at each save
-        # would have git read every file.
-        refresh = f"test -f {_INDEX} && exec git update-index -q --refresh >/dev/null"
-        await run(workspace, ["sh", "-c", refresh], cwd=root, timeout=_SETUP_TIMEOUT)
-    if is_as_given:
+    elif not task.spec.image:
         return task.workspace
     files = await get_files(workspace, root)
     if missing := [path for path in task.spec.open if path not in files]:
         raise TaskError(f"{task.id} opens {missing[0]!r}, which is not there after its setup. Fix `open`.")
     return files
+
+
+async def renew_git_index(workspace: Sandbox, files: Files) -> None:
+    """It holds another disk's times and inodes. With those, each status in VS Code would read every file."""
+    if ".git/index" in files:
+        refresh = ["sh", "-c", "exec git update-index -q --refresh >/dev/null"]
+        await run(workspace, refresh, cwd=workspace.work_root, timeout=_SETUP_TIMEOUT)
 
 
 def task_images(task: Task, files: Files) -> list[Pixels]:

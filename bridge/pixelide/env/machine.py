@@ -8,7 +8,7 @@ from typing import Self
 
 from pixelide.desk import browser_cache
 from pixelide.env.checkpoints.ledger import Ledger
-from pixelide.env.furnishing import furnish
+from pixelide.env.furnishing import furnish, renew_git_index
 from pixelide.ide.extensions import install_extensions
 from pixelide.ide.features import switched_off
 from pixelide.ide.ide import START_TIMEOUT, Ide
@@ -135,9 +135,10 @@ class Machine:
         # Python's has asked the interpreter for its path, which a setup may change.
         if self._window and (task.spec.setup or not any(path.endswith(".py") for path in task.spec.open)):
             await self._window.stop_servers()
-        has_ide = self.ide is not None
-        start = await furnish(self.site.workspace, task, has_ide=has_ide, not_after=not_after)
-        self.ledger = Ledger(self.files, start, watch=has_ide)
+        start = await furnish(self.site.workspace, task, not_after)
+        if self.ide:
+            await renew_git_index(self.site.workspace, start)
+        self.ledger = Ledger(self.files, start, watch=self.ide is not None)
         await self.ledger.begin(not_after)
 
     async def load_ahead(self, task: Task) -> None:

@@ -1,5 +1,6 @@
 """A window that is opened before its task is known, and ends up as one opened on the task would."""
 
+import asyncio
 import time
 
 from pixelide.ide.ide import START_TIMEOUT, Ide
@@ -105,8 +106,9 @@ class WarmWindow:
     async def hand_over(self) -> None:
         """Show the task whose files are now in the workspace."""
         ide, root = self._ide, self._workspace.work_root
-        names = [root + name[1:] for name in (await self._survey(_NAMES)).split("\0")[:-1]]
-        if len(names) > _MAX_NAMES or await self._survey(_READ_ON_OPENING):
+        listing, read_on_opening = await asyncio.gather(*map(self._survey, (_NAMES, _READ_ON_OPENING)))
+        names = [root + name[1:] for name in listing.split("\0")[:-1]]
+        if len(names) > _MAX_NAMES or read_on_opening:
             await ide.open_folder(self._settings)
             return
         await ide.probe(WatchFolder(on=True))
