@@ -27,10 +27,10 @@ def write_vsix(path, name, kind="commonjs"):
     }
     # The extension host loads these two clients only now.
     greet = f"async (who) => (await fetch('{URL}')).ok && WebSocket.OPEN && `Hello, ${{who}}`"
-    script = f"() => vscode.commands.registerCommand('{command}', {greet})"
+    script = f"async () => (await import('vscode')).commands.registerCommand('{command}', {greet})"
     start = {
-        "commonjs": "const vscode = require('vscode'); exports.activate",
-        "module": "import * as vscode from 'vscode'; export const activate",
+        "commonjs": "require('vscode'); exports.activate",
+        "module": "import 'vscode'; export const activate",
     }
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("extension/package.json", json.dumps(manifest))
