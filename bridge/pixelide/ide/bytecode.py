@@ -8,10 +8,13 @@ from pixelide.sandbox.commands import run
 from pixelide.sandbox.transfer import get_files
 
 # Each process writes what it has compiled as it ends, and then takes its number out of `running`.
+# One may be killed before that, or start late, so every round signals those that are left.
 _END_ALL = """
 cd "$0/running" || exit
-for pid in *; do kill "$pid" || rm -f "$pid"; done
-while [ -n "$(ls)" ]; do sleep 0.05; done
+while [ -n "$(ls)" ]; do
+  for pid in $(ls); do kill "$pid" || rm -f "$pid"; done
+  sleep 0.05
+done
 """
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pixelide.models.errors import ChannelError, SandboxError
 from pixelide.runtime import conda, node
 from pixelide.runtime.pins import environment
+from pixelide.sandbox import variables
 from pixelide.sandbox.base import HOME, Process, Sandbox
 from pixelide.sandbox.commands import run
 
@@ -54,7 +55,9 @@ async def start_server(workspace: Sandbox, profile: Profile, timeout: float) -> 
     servers = [server.model_dump() for server in environment(profile.toolchain).servers]
     told = {"PIXELIDE_SERVERS": json.dumps(servers), "PIXELIDE_REFERENCE_IMAGE": profile.reference_image}
     told["PIXELIDE_FEATURES_OFF"] = ",".join(profile.features_off)
-    told |= node.VARIABLES
+    # Terminals inherit from the server, so a value that the task's image sets must stay.
+    own = variables.parse((await run(workspace, ["env", "-0"], timeout=30)).stdout.decode(errors="replace"))
+    told |= {name: value for name, value in node.VARIABLES.items() if name not in own}
     # Or the Extensions view would offer a marketplace that it cannot reach.
     told["EXTENSIONS_GALLERY"] = None if profile.network else json.dumps({"serviceUrl": ""})
     server = await workspace.spawn(COMMAND, env={name: value for name, value in told.items() if value})

@@ -57,8 +57,8 @@ def options(mount_point: str) -> list[str]:
 @cache
 def recipe() -> str:
     """A digest of all that decides what `prepare` makes."""
-    sources = [path.read_text("utf-8") for path in sorted(asset("extension/src/node").glob("*.ts"))]
-    return sha256(json.dumps([_FLAGS, _MODULES, _TO_COMMONJS, _SCRIPTS, sources]).encode()).hexdigest()
+    sources = [Path(__file__), *sorted(asset("extension/src/node").glob("*.ts"))]
+    return sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
 
 
 def prepare(ide: Path, mount_point: str) -> None:
@@ -81,7 +81,8 @@ def precompile(ide: Path, folder: Path, mount_point: str, scripts: Iterable[Path
 
 
 def _build_snapshot(ide: Path, mount_point: str) -> None:
-    told = {"ROOT": f"{mount_point}/", "FLAGS": _FLAGS, "REHEARSED": REHEARSED, "RECORDING": RECORDING}
+    told = {"ROOT": f"{mount_point}/", "FLAGS": _FLAGS, "VARIABLES": VARIABLES}
+    told |= {"REHEARSED": REHEARSED, "RECORDING": RECORDING}
     script = _bundled(ide, "snapshot", *(f"--define:{name}={json.dumps(told[name])}" for name in told))
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "snapshot.js").write_text(script, "utf-8")

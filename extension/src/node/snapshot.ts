@@ -14,6 +14,7 @@ import { Rehearsal } from "./rehearsal";
 /** The IDE's folder, which is read-only. */
 declare const ROOT: string;
 declare const FLAGS: string[];
+declare const VARIABLES: Record<string, string>;
 
 const isSnapshot = (option: string) => option.startsWith("--snapshot-blob=");
 
@@ -48,8 +49,9 @@ function useCaches(): void {
 function passOnOptions(): void {
   const ours = process.execArgv.filter((option) => isSnapshot(option) || FLAGS.includes(option));
   process.execArgv = process.execArgv.filter((option) => !ours.includes(option));
-  const { GLIBC_TUNABLES } = process.env;
-  delete process.env.GLIBC_TUNABLES;
+  // Another value is a task's own.
+  for (const [name, value] of Object.entries(VARIABLES))
+    if (process.env[name] === value) Reflect.deleteProperty(process.env, name);
   const processes = process.getBuiltinModule("node:child_process");
   const { fork } = processes;
   processes.fork = ((script: string, ...rest: unknown[]) => {
@@ -62,7 +64,7 @@ function passOnOptions(): void {
     // The TypeScript server sizes its own heap.
     const sized = execArgv.some((option) => option.startsWith("--max-old-space-size"));
     const added = sized ? ours.filter(isSnapshot) : ours;
-    const env = { ...(options.env ?? process.env), ...(sized ? {} : { GLIBC_TUNABLES }) };
+    const env = { ...(sized ? {} : VARIABLES), ...(options.env ?? process.env) };
     return fork(script, args, { ...options, env, execArgv: [...added, ...execArgv] });
   }) as typeof fork;
 }
