@@ -1,7 +1,8 @@
-"""Many episodes in a row, of one task on one Env with a pool of two.
+"""Many episodes in a row, with a pool of two.
 
-The first are resets alone, back to back, and their mean is set beside starting and stopping the usual stack.
-The rest take a step and are graded. Memory is read at intervals, once the pool is full.
+The first are resets of one task, back to back, and their mean is set beside starting and stopping the usual
+stack. The rest, of the one-file task, take a step and are graded.
+Memory is read at intervals, once the pool is full.
 """
 
 import time
@@ -12,20 +13,28 @@ import psutil
 
 import pixelide
 from tests.bench.speed import gauges
-from tests.bench.speed.projects import PROJECT, TABS
+from tests.bench.speed.bench import ONE_FILE
 from tests.bench.speed.tables import Row, against_usual, duration, table, verdict
 from tests.bench.speed.usual import cold_start
-from tests.support import Driver, act, descendants, typed
+from tests.support import BROKEN, Driver, act, descendants, typed
 
 _POOL = 2
+# A pool is in its steady state once it has had a task this often.
+_UNTIMED = 3
 _READINGS = 4
 _FLAT = 0.05
+
+
+def _reset(env):
+    started = time.perf_counter()
+    _, info = env.reset(seed=0)
+    return time.perf_counter() - started, info["settled"]
 
 
 def _episode(env):
     """Whether it went wrong."""
     vscode, note = Driver(env), "# A note\n"
-    is_right = vscode.info["settled"] and vscode.do(typed(note))["text"] == note + PROJECT[TABS[0]]
+    is_right = vscode.info["settled"] and vscode.do(typed(note))["text"] == note + BROKEN
     vscode.do(act("finish"))
     return not (is_right and vscode.terminated)
 
@@ -34,7 +43,7 @@ def measure(bench):
     sizes = bench.sizes
     bench.until_quiet()
     usual = [sum(cold_start(bench.task())) for _ in range(sizes.rounds)]
-    results = {"usual": usual, "resets": [], "readings": []}
+    results = {"usual": usual, "readings": []}
 
     def read(episodes):
         pool.warm(bench.task(), **bench.options())
@@ -47,21 +56,17 @@ def measure(bench):
         }
         results["readings"].append({"episodes": episodes, **gauges.memory(), **held})
 
-    with pixelide.Pool(_POOL) as pool, bench.env(pool=pool) as env:
-        # Two, so that the pool is in the state that it will keep: it guesses a task that it has had twice.
-        results["wrong"] = _episode(env) + _episode(env)
-        # These use up the pool's head start.
-        for _ in range(_POOL):
-            env.reset(seed=0)
-        for _ in range(sizes.resets):
-            started = time.perf_counter()
-            results["wrong"] += not env.reset(seed=0)[1]["settled"]
-            results["resets"].append(time.perf_counter() - started)
-        done = 2 + _POOL + sizes.resets
-        for stop in np.unique(np.linspace(done + 1, max(sizes.episodes, done + 2), _READINGS, dtype=int)):
-            results["wrong"] += sum(_episode(env) for _ in range(stop - done))
-            read(done := int(stop))
-            yield results
+    with pixelide.Pool(_POOL) as pool:
+        with bench.env(pool=pool) as env:
+            resets = [_reset(env) for _ in range(_UNTIMED + sizes.resets)]
+        results["resets"] = [seconds for seconds, _ in resets[_UNTIMED:]]
+        results["wrong"], done = sum(not settled for _, settled in resets), len(resets)
+        first = done + _UNTIMED
+        with bench.env(ONE_FILE, pool=pool) as env:
+            for stop in np.unique(np.linspace(first, max(sizes.episodes, first + 1), _READINGS, dtype=int)):
+                results["wrong"] += sum(_episode(env) for _ in range(stop - done))
+                read(done := int(stop))
+                yield results
 
 
 def rows(results):
