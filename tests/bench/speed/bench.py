@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+import threading
 import time
 import traceback
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +18,7 @@ from tests.bench.speed import gauges, projects, scripts
 from tests.bench.speed.usual import Usual
 
 STALE_AFTER = 1.5
+_writing = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -125,12 +127,12 @@ class Bench:
     failures: int = 0
 
     def task(self, case=BASE):
-        if not (folder := self.scratch / case.task).exists():
+        with _writing:
+            if (folder := self.scratch / case.task).exists():
+                return folder
             if case.task == "one-file":
-                projects.write_one_file(folder)
-            else:
-                projects.write_project(folder, self.sizes.files if case.task == "repository" else 0)
-        return folder
+                return projects.write_one_file(folder)
+            return projects.write_project(folder, self.sizes.files if case.task == "repository" else 0)
 
     def script(self, steps, seed=0, case=BASE):
         if case.task == "one-file":

@@ -53,13 +53,14 @@ _SETTINGS = {
 _AUTO_SAVE = 1
 _CARET_WIDTH = 2
 _HOST = "localhost:8080"
-# The browser starts beside the server, which favours this stack. Its DevTools only watch the start.
+# The browser starts beside the server, which favours this stack. Its DevTools serve only the start.
+# Without downloads and uploads, the explorer's menus are as ours.
 # Chromium will not make a window exactly as large as the screen, so the screen has a pixel to spare.
 _START = """
 exec 2>/tmp/log
 mkdir -p ~/.local/share/code-server/User && echo {settings} >~/.local/share/code-server/User/settings.json
 code-server --auth=none --disable-workspace-trust --disable-update-check --disable-telemetry \
-  --extensions-dir ~/extensions >/tmp/server </dev/null &
+  --disable-file-downloads --disable-file-uploads --extensions-dir ~/extensions >/tmp/server </dev/null &
 cp -r /task/workspace/. /workspace & copying=$!
 read -r < <(Xvfb :0 -screen 0 $(({width} + 1))x$(({height} + 1))x24 -dpi 96 -displayfd 1 </dev/null)
 chromium --app=data:text/html, --window-position=0,0 --window-size={width},{height} --no-first-run \
@@ -167,6 +168,10 @@ class Usual(ExitStack):
         self.require(_START.format(settings=settings, width=width, height=height, **pipes))
         self.require(f"exec {its_commands}<&- {its_replies}>&-")
         self._page = _DevTools(commands, replies)
+        # Or the explorer's menu would open a prompt.
+        self._page.call(
+            "Browser.grantPermissions", permissions=["clipboardReadWrite"], origin=f"http://{_HOST}"
+        )
         self._page.attach()
         payload = quote(json.dumps([["openFile", f"vscode-remote://{_HOST}/workspace/{self._tabs[0]}"]]))
         self._page.call("Page.navigate", url=f"http://{_HOST}/?folder=/workspace&payload={payload}")
