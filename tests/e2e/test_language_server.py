@@ -72,6 +72,12 @@ def test_completions_leave_out_what_only_a_later_python_has(server):
     assert [item["label"] for item in server.ask("completion", "main.py", "fm|")] == ["fmod"]
 
 
+def test_no_parameter_is_active_for_an_argument_too_many(server):
+    server.write({"main.py": "def one(a): ...\none(1, 2)\n"})
+    found = server.ask("signatureHelp", "main.py", "1, 2|")
+    assert found["activeParameter"] is found["signatures"][0]["activeParameter"] is None
+
+
 def test_a_request_that_is_cancelled_while_it_waits_is_not_worked_on(server):
     request = {"id": "late", "method": "workspace/symbol", "params": {"query": ""}}
     server.send(request, {"method": "$/cancelRequest", "params": {"id": "late"}})

@@ -13,6 +13,8 @@ from typing import Any
 from .refusal import Refusal
 
 _NO_SUCH_METHOD, _INTERNAL_ERROR, _CANCELLED, _FAILED = -32601, -32603, -32800, -32803
+# Null says that no parameter is active. Without the field, the first one is.
+_NULL_MATTERS = {"active_parameter"}
 
 
 @cache
@@ -22,7 +24,8 @@ def _camel_case(name: str) -> str:
 
 
 def _fields(value: object) -> dict[str, object]:
-    return {_camel_case(name): field for name, field in vars(value).items() if field is not None}
+    fields = vars(value).items()
+    return {_camel_case(name): field for name, field in fields if field is not None or name in _NULL_MATTERS}
 
 
 class Connection:
