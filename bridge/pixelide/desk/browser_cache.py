@@ -40,11 +40,20 @@ async def _run(desk: Sandbox, script: str, stdin: bytes = b"") -> bytes:
     return result.stdout
 
 
+async def _unpack(desk: Sandbox, primed: Path | None, first: str) -> None:
+    archive = await asyncio.to_thread(_read, primed)
+    unpack = 'tar -x -b 128 -B --no-same-owner --skip-old-files -C "$0"' if archive else "true"
+    await _run(desk, f"{first} && {unpack}", archive)
+
+
 async def put(desk: Sandbox, primed: Path | None) -> None:
     """In place of whatever an earlier browser stored."""
-    archive = await asyncio.to_thread(_read, primed)
-    unpack = ' && tar -x -b 128 -B --no-same-owner -C "$0"' if archive else ""
-    await _run(desk, f'rm -rf "$0" && mkdir "$0"{unpack}', archive)
+    await _unpack(desk, primed, 'rm -rf "$0" && mkdir "$0"')
+
+
+async def refill(desk: Sandbox, primed: Path | None) -> None:
+    """Undo `trim`, for a page that is about to load again."""
+    await _unpack(desk, primed, "true")
 
 
 async def take(desk: Sandbox) -> bytes:

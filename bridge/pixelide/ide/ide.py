@@ -122,7 +122,13 @@ class Ide:
 
     async def _open_window(self, timeout: float) -> None:
         await server.provide_settings(self._workspace, settings_file(self._settings))
-        await self.browser.navigate(f"{server.URL}?folder={self._workspace.work_root}")
+        await self.load_window(f"folder={self._workspace.work_root}", timeout)
+
+    async def load_window(self, query: str, timeout: float) -> None:
+        """Load the workbench, whose address ends in `query`, and wait until it is ready."""
+        if self._url.startswith(server.URL):
+            await browser_cache.refill(self.desk, self._cache)
+        await self.browser.navigate(f"{server.URL}?{query}")
         await self.until_ready(timeout)
         if self._cache:
             await browser_cache.trim(self.desk)
