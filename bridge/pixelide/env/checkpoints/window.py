@@ -116,8 +116,7 @@ class Window:
         await self._ide.probe(SeedWindow(state=desktop.window))
 
     async def reopen(self, desktop: Desktop) -> None:
-        await self._ide.browser.navigate(f"{server.URL}?{desktop.query}")
-        await self._ide.until_ready(START_TIMEOUT)
+        await self._ide.load_window(desktop.query, START_TIMEOUT)
         await self._screen.settler.settle()
         await self._ide.probe(
             LoadWindow(state=desktop.window, reloaded=True, moved=False), extra=START_TIMEOUT
