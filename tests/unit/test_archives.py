@@ -1,9 +1,10 @@
 import tarfile
 from io import BytesIO
+from types import SimpleNamespace
 
 import pytest
 
-from pixelide.models.files import Entry, overlay, read_folder
+from pixelide.models.files import Entry, _read_file, overlay, read_folder
 from pixelide.sandbox.archives import members, pack
 
 FILES = {
@@ -42,6 +43,16 @@ def test_a_file_is_read_once_until_it_changes(tmp_path, monkeypatch):
     assert read_folder(tmp_path)["a"] is settled["a"]
     (tmp_path / "a").write_text("22")
     assert read_folder(tmp_path)["a"].content == b"22"
+
+
+def test_files_of_one_size_and_time_are_told_apart_without_inodes(tmp_path):
+    facts = SimpleNamespace(
+        st_dev=0, st_ino=0, st_nlink=0, st_mode=0, st_size=1, st_mtime_ns=1, st_ctime_ns=1
+    )
+    for name in "ab":
+        (tmp_path / name).write_text(name)
+    entries = [_read_file(str(tmp_path / name), facts) for name in "ab"]
+    assert [entry.content for entry in entries] == [b"a", b"b"]
 
 
 def test_what_is_in_the_way_of_an_overlay_goes():

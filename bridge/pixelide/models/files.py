@@ -32,7 +32,7 @@ _FOLDER = Entry(kind="folder", mode=0o755)
 _LARGE_BYTES = 2**22
 # A file that changed this recently can change again and keep its times.
 _SETTLED_NS = 3 * 10**9
-_in_use: WeakValueDictionary[tuple[int, ...], Entry] = WeakValueDictionary()
+_in_use: WeakValueDictionary[tuple[str | int, ...], Entry] = WeakValueDictionary()
 _large_last: deque[Entry] = deque(maxlen=1)
 
 
@@ -65,7 +65,9 @@ def _walk(folder: str, prefix: str) -> Iterator[tuple[str, Entry]]:
 
 def _read_file(path: str, facts: os.stat_result) -> Entry:
     """A file is read once while in use. So is the last large one, which hundreds of tasks may link to."""
-    identity = (facts.st_dev, facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
+    # By name too, since a listing on Windows gives every file the inode 0.
+    name = "" if _is_shared(facts) else path
+    identity = (name, facts.st_dev, facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
     if not (entry := _in_use.get(identity)):
         with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (making a Path costs more than the read)
             entry = Entry(file.readall(), "file", 0o755 if facts.st_mode & stat.S_IXUSR else 0o644)
