@@ -12,6 +12,7 @@ from pixelide import Trace
 from pixelide.env.episode import Episode
 from pixelide.experiments.plan import Slot
 from pixelide.experiments.store import RunFolder
+from pixelide.experiments.venues import Here
 from pixelide.models.errors import GraderError, SetupError
 from tests.chat_provider import ChatProvider, call
 from tests.providers import Status
@@ -103,6 +104,23 @@ def test_a_signal_stops_even_a_blocked_agent_from_the_working_directory(tmp_path
     assert children
     assert not alive(children)
     assert run(*arguments, "--json").data["solved"] == 1
+
+
+def test_a_warm_run_announces_each_episode_before_it_starts(tmp_path, run, monkeypatch):
+    told, begun, make = [], [], Here.env
+
+    async def foresee(_venue, task, *_):
+        told.append(task.id)
+
+    def env(venue, task, *rest):
+        begun.append((task.id, task.id in told))
+        return make(venue, task, *rest)
+
+    monkeypatch.setattr(Here, "foresee", foresee)
+    monkeypatch.setattr(Here, "env", env)
+    run(write_tasks(tmp_path / "tasks", 3), *PAID, "--out", "out", "--jobs", 2, "--warm", 1)
+    assert len(told) == 3
+    assert begun == [(name, True) for name in told]
 
 
 def test_a_run_grows_but_refuses_to_change(tmp_path, run):

@@ -12,7 +12,10 @@ from pixelide.models.errors import DeskError
 from pixelide.tasks.catalog import find_task
 from tests.support import write_task
 
-SMALL, LARGE = (SimpleNamespace(size=size, extensions={}, site=SimpleNamespace(ide=True)) for size in (1, 2))
+SMALL, LARGE = (
+    SimpleNamespace(size=size, extensions={}, site=SimpleNamespace(ide=True, network=False))
+    for size in (1, 2)
+)
 
 
 @pytest.fixture
@@ -103,6 +106,34 @@ async def test_expected_tasks_are_loaded_in_turn_and_nothing_else_is_started(boo
         assert [await reset(pool, tasks[name]) for name in "adbac"] == ["L", "c", "L", "L", "L"]
         assert not pool._spares
     assert len(booted) == 5
+
+
+@pytest.mark.parametrize(("told", "served"), [("aexpect", "L"), ("awarm", "w")])
+async def test_a_guess_makes_room_for_what_the_pool_is_told(booted, tasks, told, served):
+    async with Pool(1) as pool:
+        assert [await reset(pool, tasks["a"]) for _ in range(3)] == ["c", "w", "L"]
+        await getattr(pool, told)(tasks["b"])
+        assert await reset(pool, tasks["b"]) == served
+
+
+async def test_a_guess_that_is_then_expected_counts_as_that_reset(booted, tasks):
+    async with Pool(1) as pool:
+        assert [await reset(pool, tasks["a"]) for _ in range(3)] == ["c", "w", "L"]
+        await pool.aexpect(tasks["a"])
+        await pool.aexpect(tasks["b"])
+        assert [await reset(pool, tasks[name]) for name in "ab"] == ["L", "L"]
+
+
+async def test_a_setup_with_a_network_waits_for_its_reset_and_each_gets_an_empty_spare(
+    booted, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(SMALL.site, "network", True)
+    task = find_task(write_task(tmp_path, extra='setup = "reset-the-server"'))
+    async with Pool(1, guess=False) as pool:
+        await pool.aexpect(task, times=3)
+        assert not pool._spares[0].order
+        assert [await reset(pool, task) for _ in range(3)] == ["w", "w", "w"]
+        assert not pool._spares
 
 
 async def test_a_task_that_was_edited_since_it_was_expected_gets_another_machine(booted, tasks):

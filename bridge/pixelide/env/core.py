@@ -156,11 +156,10 @@ class AsyncEnv(Briefed):
     async def _resume(self, task: Task, point: Checkpoint) -> None:
         old, blueprint = self._episode, Blueprint.of(task, self.options)
         if old:
-            await old.machine.close()
+            await old.close()
         self._episode = Episode(task, grader_for(task), await self._pool.take(blueprint), self.options)
         if old:
             self._episode.take_trace_of(old)
-            await old.close()
         await self._episode.resume(point)
         await self._pool.replenish(blueprint)
 
@@ -197,7 +196,7 @@ class AsyncEnv(Briefed):
         await self._until_closed()
         episode, self._episode = self._episode, None
         if episode:
-            self._closing = asyncio.create_task(episode.machine.close())
+            self._closing = asyncio.create_task(episode.close())
 
     async def _until_closed(self) -> None:
         if closing := self._closing:

@@ -79,11 +79,16 @@ class Pool:
     def has_empty(self, blueprint: Blueprint) -> bool:
         return self._empty(blueprint) is not None
 
+    def _may_load(self, order: Order) -> bool:
+        return self._credit >= 0 and order.can_wait
+
+    def _guessed(self) -> Spare | None:
+        return next((spare for spare in self._spares if spare.order and not spare.patience), None)
+
     def _load(self, order: Order, patience: int) -> bool:
         """False if there is no spare for it yet."""
         blueprint = order.blueprint
-        # A task's own extensions may do anything while they wait.
-        if self._credit < 0 or blueprint.extensions:
+        if not self._may_load(order):
             return self._add(blueprint) is not None
         if not (spare := self._empty(blueprint) or self._add(blueprint)):
             return False
@@ -103,13 +108,27 @@ class Pool:
             self._add(spare.blueprint)
 
     def _load_expected(self) -> None:
-        while self.size and self._expected and self._load(self._expected[0], _PATIENCE):
+        """What the pool is told outranks what it has guessed."""
+        while self.size and self._expected:
+            order, guessed = self._expected[0], self._guessed()
+            if guessed and guessed.order == order:
+                guessed.patience = _PATIENCE
+            elif not self._load(order, _PATIENCE):
+                if not guessed:
+                    return
+                self._discard(guessed)
+                continue
             del self._expected[0]
 
     def _loaded_for(self, order: Order | None) -> Spare | None:
         """Also gives up those that have been passed over too often."""
         found = next((spare for spare in self._spares if order and spare.order == order), None)
-        if not found and order in self._expected:
+        # One that is not loaded ahead left the list when an empty spare was started for it.
+        if (
+            not found
+            and order in self._expected
+            and (self._may_load(order) or not self._empty(order.blueprint))
+        ):
             self._expected.remove(order)
         for spare in self._spares[: self._spares.index(found) if found else None]:
             spare.patience -= 1
@@ -169,10 +188,13 @@ class Pool:
 
     async def awarm(self, task: TaskName | Task, **options: Any) -> None:
         """Fill the pool for environments like `Env(task, **options)`, and wait until it is warm."""
-        blueprint = Blueprint.of(_found(task), Options.checked(options))
+        blueprint = Blueprint.of(found := _found(task), Options.checked(options))
         if not blueprint.site.ide:
             return
         self._require_one_loop()
+        order = await Order.of(found, blueprint)
+        if (guessed := self._guessed()) and guessed.order != order:
+            self._discard(guessed)
         while self.size and self._add(blueprint):
             pass
         alike = [spare for spare in self._spares if spare.blueprint == blueprint]

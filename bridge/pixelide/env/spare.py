@@ -29,6 +29,11 @@ class Order:
         workspace = await asyncio.to_thread(lambda: task.workspace)
         return cls(blueprint, task.spec.setup, task.spec.open, workspace, task)
 
+    @property
+    def can_wait(self) -> bool:
+        """Extensions may do anything meanwhile, and a setup may reset a server that an episode is using."""
+        return not (self.blueprint.extensions or (self.setup and self.blueprint.site.network))
+
 
 class Spare:
     """It waits for one of `turns` to start, unless it is asked for first."""

@@ -86,7 +86,7 @@ class Run:
             self._folder.failed_tries.clear()
         self._folder.save(self.plan)
         ahead = self._venue.expect(len(self.waiting), self.jobs)
-        foreseen = self.jobs  # The first start at once.
+        foreseen = 0  # The first too, or they would take the spares of later ones with the same task.
         running: dict[asyncio.Task[Result | None], Slot] = {}
 
         async def take_finished() -> None:
@@ -98,7 +98,10 @@ class Run:
                     on_result(result)
 
         try:
-            for begun, slot in enumerate(self.waiting, 1):
+            for begun, slot in enumerate(self.waiting):
+                while ahead and foreseen < min(begun + ahead, len(self.waiting)):
+                    await self._foresee(self.waiting[foreseen])
+                    foreseen += 1
                 while running and not (
                     len(running) < self.jobs and self.budget.admits(slot, running.values())
                 ):
@@ -108,9 +111,6 @@ class Run:
                 if self._stopped:
                     break
                 running[asyncio.create_task(self._fill(slot))] = slot
-                while ahead and foreseen < min(begun + ahead, len(self.waiting)):
-                    await self._foresee(self.waiting[foreseen])
-                    foreseen += 1
             while running:
                 await take_finished()
         finally:
