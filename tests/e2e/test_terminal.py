@@ -1,5 +1,6 @@
 """Steps and the programs in the terminal."""
 
+import json
 import time
 
 import numpy as np
@@ -55,4 +56,17 @@ def test_endless_output_does_not_keep_a_step_from_settling_and_flows_on_after_it
     assert (vscode.info["settled"], vscode.obs["running"]) == (True, (loop,))
     until(lambda: not np.array_equal(vscode.screen(), vscode.obs["screenshot"]))
     assert vscode.do(key("ctrl+c"))["terminal"].endswith("$")
+    assert vscode.obs["running"] == ()
+
+
+def test_a_task_runs_and_is_named_while_it_does(shared_ide):
+    build = {"label": "b", "type": "shell", "command": GATE, "group": {"kind": "build", "isDefault": True}}
+    tasks = json.dumps({"version": "2.0.0", "tasks": [build | {"problemMatcher": []}]})
+    vscode = shared_ide({"a.txt": "", ".vscode/tasks.json": tasks}, settle_timeout=6)
+    vscode.shell("rm -f /tmp/gate; mkfifo /tmp/gate")
+    vscode.do(key("ctrl+shift+b"))
+    vscode.until(lambda: vscode.obs["running"])
+    assert vscode.info["settled"], vscode.info["waiting_for"]
+    vscode.shell("echo built >/tmp/gate")
+    assert "\nbuilt\n" in vscode.do(act("wait", seconds=60))["terminal"]
     assert vscode.obs["running"] == ()

@@ -5,7 +5,7 @@ import { isFrame, sameOriginRealms } from "./frames";
 import { nextTask, type Realm } from "./native";
 import { beacon } from "./page";
 import { listenForInput } from "./receipt";
-import { catchUpWithTerminals, glanceAtTerminals, terminalReport } from "./terminals";
+import { catchUpWithTerminals, glanceAtTerminals, isCommandRunning, terminalReport } from "./terminals";
 import { catchUpWithWebview } from "./webviews";
 import { work } from "./work";
 
@@ -50,7 +50,8 @@ function unfinishedIn(realm: Realm): string[] {
         visibilityProperty: true,
       })
     ) {
-      found.push("an animation");
+      // A task spins in its tab for as long as it runs, and the observation says that it does.
+      if (!isCommandRunning()) found.push("an animation");
     }
   }
   if (document.readyState !== "complete" || document.fonts.status === "loading") found.push("a page to load");

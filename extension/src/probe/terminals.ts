@@ -64,19 +64,11 @@ export function startPtyHost(): void {
   void ask({ kind: "release" });
 }
 
-/** Files that may lie outside the folders whose changes the bridge reports. */
+/** Open files, which may lie outside the folders whose changes the bridge reports. */
 function filesInUse(): string[] {
   type File = Uri & { path: string };
   const { models } = service<{ files: { models: { resource: File }[] } }>("textFileService").files;
-  const { currentProfile: profile } = service<{
-    currentProfile: { settingsResource: File; keybindingsResource: File };
-  }>("IUserDataProfileService");
-  const files = [
-    ...models.map(({ resource }) => resource),
-    profile.settingsResource,
-    profile.keybindingsResource,
-  ];
-  return files.map(({ path }) => path);
+  return models.map(({ resource }) => resource.path);
 }
 
 /** Begin to fetch what the programs have done, if they may have done anything. */
@@ -104,6 +96,10 @@ export function terminalReport(): Pick<Rest, "running" | "terminals_acted"> {
   const terminals_acted = hasActed;
   hasActed = false;
   return { running: runningCommands(), terminals_acted };
+}
+
+export function isCommandRunning(): boolean {
+  return running.length > 0;
 }
 
 /** As it was typed, where the shell has said so. */
