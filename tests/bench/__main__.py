@@ -96,7 +96,8 @@ def _report(out):
         sys.exit(f"{out} has no results.")
     rows, sections = [], []
     for name, record in records.items():
-        rows += MEASURES[name].rows(record["results"])
+        caveat = " (tuning half)" * (record["half"] == "tuning") + " (unfinished)" * (not record["whole"])
+        rows += [replace(row, measure=row.measure + caveat) for row in MEASURES[name].rows(record["results"])]
         sections += [f"## {name}", MEASURES[name].__doc__.strip(), *MEASURES[name].details(record["results"])]
         sections.append(_conditions(record))
     text = "\n\n".join([tables.targets(rows), *sections]) + "\n"

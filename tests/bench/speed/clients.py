@@ -87,4 +87,6 @@ def play_through(client, task, traces, script):
             after.frame != first.before.frame,
             first.after.error or unexpected(step, after.editor),
         )
-        yield Played(step.kind, step.action, seconds, after.settled, changed, wrong, waited)
+        yield Played(
+            step.kind, step.action, seconds, first.after.settled and after.settled, changed, wrong, waited
+        )

@@ -84,6 +84,7 @@ class Player(Driver):
         started = time.perf_counter()
         try:
             error = self._step(action)
+            settled = self.info["settled"]
             if waited := bool(self.obs.get("running")):
                 self._step(WAIT_FOR_COMMAND)
         except pixelide.Error as fault:
@@ -91,7 +92,7 @@ class Player(Driver):
         self.returned = time.perf_counter()
         changed, wrong = self.differs(before), error or unexpected(step, self.editor)
         seconds = self.returned - started
-        return Played(step.kind, action, seconds, self.info["settled"], changed, wrong, waited)
+        return Played(step.kind, action, seconds, settled and self.info["settled"], changed, wrong, waited)
 
     def files(self, names=(".",)):
         if not self.env.core.running:

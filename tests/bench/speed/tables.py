@@ -26,9 +26,10 @@ def verdict(met, *, full_size):
     return None if met and not full_size else met
 
 
-def against_usual(measure, ours, usual, wanted, show, *, note="", valid=True):
+def against_usual(measure, ours, usual, wanted, show, *, wrong):
+    """No speed meets a target if any result was `wrong`."""
     ratio = usual / ours
-    met = valid and ratio >= wanted
+    met, note = not wrong and ratio >= wanted, f"; {wrong} wrong"
     return Row(measure, show(ours) + note, show(usual), f"{wanted:g}x", met, ratio, wanted)
 
 
@@ -65,6 +66,11 @@ def count(steps, flaw):
 
 def unsettled(steps):
     return len(steps) - count(steps, "settled")
+
+
+def sound(steps):
+    """An unsettled or wrong step is never stale, so a count of stale ones needs this beside it."""
+    return unsettled(steps) <= 0.02 * len(steps) and not count(steps, "wrong")
 
 
 def flaws(steps):

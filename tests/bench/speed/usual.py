@@ -73,7 +73,7 @@ _SHOWN = "['.explorer-item', '.editor-instance .view-line'].every((each) => docu
 
 
 @cache
-def _installed():
+def installed():
     """Our pins with none of our patches, as a folder and the place that it was built for."""
     with tempfile.TemporaryDirectory() as folder:
         toolchain = Path(folder, "toolchain.toml")
@@ -83,7 +83,7 @@ def _installed():
 
 
 def _sandbox(task, pictures):
-    (ide, ide_place), python_place = _installed(), conda.mount_point("python")
+    (ide, ide_place), python_place = installed(), conda.mount_point("python")
     shown = {path: path for path in ("/usr", "/bin", "/lib", "/lib64", "/etc", "/sys", "/var/cache")}
     shown |= {ide_place: ide, python_place: conda.installed("python"), "/task": task}
     # The same user, prompt and fonts.

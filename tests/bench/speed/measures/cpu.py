@@ -12,7 +12,7 @@ from tests.bench.speed import gauges, tables
 from tests.bench.speed.bench import ONE_FILE
 from tests.bench.speed.playing import Player, for_usual, located
 from tests.bench.speed.tables import against_usual, table
-from tests.bench.speed.usual import WAIT
+from tests.bench.speed.usual import WAIT, installed
 from tests.support import act
 
 _TITLES = {"local": "pixelide", "docker": "pixelide on Docker", "usual": "Usual stack"}
@@ -45,6 +45,8 @@ def _usual(bench, script):
 
 def measure(bench):
     script, rounds = bench.script(20, case=ONE_FILE), range(bench.sizes.rounds)
+    bench.task(ONE_FILE)  # Writing it and installing are no part of an episode.
+    installed()
     results = {"local": [_costed(_ours, bench, script, "local") for _ in rounds]}
     replayed = for_usual(located(script, results["local"][0]["steps"]))
     results["usual"] = [_costed(_usual, bench, replayed) for _ in rounds]
@@ -59,11 +61,9 @@ def _median(episodes, name="total"):
 
 
 def rows(results):
-    solved = all(each["score"] == 1 for each in results["local"])
-    ours, usual, note = _median(results["local"]), _median(results["usual"]), "" if solved else ", not solved"
-    return [
-        against_usual("CPU for a 20-step episode", ours, usual, 2, "{:.1f} s".format, note=note, valid=solved)
-    ]
+    wrong = sum((each["score"] != 1) + tables.count(each["steps"], "wrong") for each in results["local"])
+    ours, usual = _median(results["local"]), _median(results["usual"])
+    return [against_usual("CPU for a 20-step episode", ours, usual, 2, "{:.1f} s".format, wrong=wrong)]
 
 
 def details(results):

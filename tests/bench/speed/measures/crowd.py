@@ -100,7 +100,7 @@ def rows(results):
             f"{crowd['envs']}: {wrong} wrong, {stale} stale, {unsettled(steps)} unsettled of {len(steps)}",
             "not run",
             "24, none wrong or stale",
-            verdict(not wrong and not stale, full_size=crowd["envs"] >= 24),
+            verdict(not wrong and not stale and tables.sound(steps), full_size=crowd["envs"] >= 24),
         )
 
 

@@ -73,13 +73,20 @@ def rows(results):
     first, last = results["readings"][0], results["readings"][-1]
     growth = last["pss"] / first["pss"] - 1
     return [
-        against_usual("Resets back to back", mean(results["resets"]), mean(results["usual"]), 2.5, duration),
+        against_usual(
+            "Resets back to back",
+            mean(results["resets"]),
+            mean(results["usual"]),
+            2.5,
+            duration,
+            wrong=results["wrong"],
+        ),
         Row(
             f"Memory from episode {first['episodes']} to {last['episodes']}",
             f"{first['pss']:.0f} to {last['pss']:.0f} MB ({growth:+.1%}); {results['wrong']} wrong",
             "",
             f"flat over 200, taken as within {_FLAT:.0%}",
-            verdict(growth <= _FLAT, full_size=last["episodes"] >= 200),
+            verdict(growth <= _FLAT and not results["wrong"], full_size=last["episodes"] >= 200),
         ),
     ]
 

@@ -97,8 +97,17 @@ def rows(results):
     plays = results["ours"]
     files, frames = _figures(plays)
     usual = _summary(results["usual"]) if "usual" in results else ""
-    met = verdict(files == len(plays) and frames >= 0.99, full_size=len(plays) >= 20)
-    return [Row("The same actions again", _summary(plays), usual, "20 of 20; 99% of frames", met)]
+    wrong = sum(tables.count(play["steps"], "wrong") for play in plays)
+    met = verdict(not wrong and files == len(plays) and frames >= 0.99, full_size=len(plays) >= 20)
+    return [
+        Row(
+            "The same actions again",
+            f"{_summary(plays)}; {wrong} wrong",
+            usual,
+            "20 of 20; 99% of frames",
+            met,
+        )
+    ]
 
 
 def details(results):

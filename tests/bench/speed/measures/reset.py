@@ -111,7 +111,7 @@ def rows(results):
             _median(base["usual"]),
             15,
             duration,
-            note=f", {wrong} wrong" if wrong else "",
+            wrong=wrong,
         )
 
 

@@ -57,11 +57,11 @@ def _stale(steps):
 
 def rows(results):
     for load, runs in results.items():
-        steps = _steps(runs["ours"])
-        met = count(steps, "stale") <= 0.002 * len(steps) and unsettled(steps) <= 0.02 * len(steps)
+        steps, files = _steps(runs["ours"]), len(runs["ours"]["wrong_files"])
+        met = count(steps, "stale") <= 0.002 * len(steps) and tables.sound(steps) and not files
         yield Row(
             f"Stale frames, {'idle' if load == 'idle' else 'all cores busy'}",
-            f"{_stale(steps)}; {unsettled(steps)} unsettled, {count(steps, 'wrong')} wrong",
+            f"{_stale(steps)}; {unsettled(steps)} unsettled, {count(steps, 'wrong') + files} wrong",
             _stale(_steps(runs["usual"])) if "usual" in runs else "",
             "0.2% of 1,000; 2% unsettled",
             verdict(met, full_size=len(steps) >= 1000),

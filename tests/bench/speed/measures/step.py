@@ -66,6 +66,7 @@ def rows(results):
             percentile(usual, share),
             wanted,
             duration,
+            wrong=tables.count(ours, "wrong"),
         )
         for name, share, wanted in (("median", 50, 10), ("p95", 95, 2))
     ]

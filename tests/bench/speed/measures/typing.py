@@ -38,10 +38,9 @@ def _median(rounds):
 
 
 def rows(results):
-    exact = all(each["exact"] for each in results["ours"])
+    wrong = sum(not each["exact"] for each in results["ours"])
     ours, usual = _median(results["ours"]), _median(results["usual"])
-    note = "" if exact else ", wrong text"
-    return [against_usual("Typing 1,000 characters", ours, usual, 5, duration, note=note, valid=exact)]
+    return [against_usual("Typing 1,000 characters", ours, usual, 5, duration, wrong=wrong)]
 
 
 def details(results):
