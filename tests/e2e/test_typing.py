@@ -75,6 +75,26 @@ def test_c4_with_stock_settings_typing_equals_pressing_each_key(ide, suffix):
 def test_a_typed_tab_replaces_the_selection(shared_ide):
     vscode = shared_ide({"a.py": "one\ntwo\n"})
     assert vscode.do(key("ctrl+a"), typed("\tx = 1\n"))["text"] == "    x = 1\n"
+    assert vscode.do(key("ctrl+a"), typed("a:\n\tb\n"))["text"] == "a:\n    b\n"
+
+
+def test_typed_text_is_undone_and_suggested_for_as_if_each_key_had_come_alone(shared_ide):
+    text, vscode = "import os\nname = 1\nos.pa", shared_ide({"a.py": ""})
+
+    def suggestions_and_undoing():
+        suggestions = [mark["name"] for mark in vscode.marks("option")]
+        texts = [vscode.do(key("Escape"))["text"]]
+        while texts[-1]:
+            texts.append(vscode.do(key("ctrl+z"))["text"])
+        return suggestions, texts
+
+    vscode.do(typed(text))
+    together = suggestions_and_undoing()
+    for char in text:
+        vscode.do(typed(char))
+    assert together == suggestions_and_undoing()
+    assert together[0][0].startswith("pa")
+    assert together[1][0] == text
 
 
 def test_the_tab_key_still_accepts_a_suggestion(shared_ide):

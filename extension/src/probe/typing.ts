@@ -87,6 +87,9 @@ function joined(first: Edit, second: Edit): Edit | undefined {
 }
 
 export function watchTyping(): void {
+  // What Tab does depends on the text and the selection before it.
+  const pressed = ({ key }: KeyboardEvent) => key === "Tab" && typeGathered();
+  window.addEventListener("keydown", pressed, true);
   window.addEventListener("blur", endGathering, true);
 }
 
