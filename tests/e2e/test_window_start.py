@@ -41,7 +41,6 @@ def test_a_primed_window_lists_and_runs_a_web_extension_installed_in_it(ide):
     assert driver.evaluate(_DOWNLOADED) == 0
 
     driver.do(key("ctrl+shift+x"))
-    assert "POPULAR" not in driver.evaluate(_TEXT_OF.format(".sidebar"))
     package = {"$mid": 1, "scheme": "file", "path": "/workspace/web.vsix"}
     driver.do(act("run_command", command="workbench.extensions.installExtension", arguments=[package]))
     driver.until(lambda: "Greeter" in driver.evaluate(_TEXT_OF.format(".sidebar")))

@@ -47,7 +47,7 @@ class Blueprint:
             options.backend,
             replace(task.site(options.limits), ide=options.has_desk, helpers=True),
             options.size,
-            Profile(zoom_level(settings), task.toolchain, task.spec.reference_image, *off, task.spec.network),
+            Profile(zoom_level(settings), task.toolchain, task.spec.reference_image, *off),
             settings,
             task.extensions | read_packages(brought) if options.has_desk else {},
         )

@@ -48,7 +48,6 @@ class Profile:
     features_off: list[str]
     switched_off: list[str]
     """Patterns of commands, and of extensions' calls to the workbench."""
-    network: bool = False
 
 
 async def start_server(workspace: Sandbox, profile: Profile, timeout: float) -> Process:
@@ -58,8 +57,6 @@ async def start_server(workspace: Sandbox, profile: Profile, timeout: float) -> 
     # Terminals inherit from the server, so a value that the task's image sets must stay.
     own = variables.parse((await run(workspace, ["env", "-0"], timeout=30)).stdout.decode(errors="replace"))
     told |= {name: value for name, value in node.VARIABLES.items() if name not in own}
-    # Or the Extensions view would offer a marketplace that it cannot reach.
-    told["EXTENSIONS_GALLERY"] = None if profile.network else json.dumps({"serviceUrl": ""})
     server = await workspace.spawn(COMMAND, env={name: value for name, value in told.items() if value})
     try:
         await asyncio.wait_for(server.stdout.readuntil(b"Web UI available"), timeout)
