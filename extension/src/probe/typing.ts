@@ -29,7 +29,11 @@ let gathering: { editor: Editor; all: boolean } | undefined;
 let gathered: string[] = [];
 let applying = false;
 
-export function gatherTyping({ all }: GatherTyping): null {
+export async function gatherTyping({ all }: GatherTyping): Promise<null> {
+  // Or the command would wait for an extension that replaces it, and gathered text would overtake that.
+  await service<{ activateByEvent(event: string): Promise<void> }>("extensionService").activateByEvent(
+    "onCommand:type",
+  );
   const editor = service<{ getFocusedCodeEditor(): Editor | null }>(
     "codeEditorService",
   ).getFocusedCodeEditor();

@@ -16,7 +16,7 @@ const MAX_ITEMS = 1000;
 const MOVES = ["pointerover", "pointermove"];
 const POPUPS = ".monaco-menu, .monaco-hover";
 /** Typing itself, and what the workbench and extensions tell each other. */
-const PLUMBING = /^(_|vscode\.|(default:)?(type|composition\w+|replacePreviousChar)$|setContext$)/;
+const PLUMBING = /^(_|vscode\.|(default:)?(type|composition\w+|replacePreviousChar)$|(setContext|noop)$)/;
 
 let asked = false;
 let presses: Promise<Press>[] = [];
