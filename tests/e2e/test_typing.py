@@ -79,7 +79,7 @@ def test_a_typed_tab_replaces_the_selection(shared_ide):
 
 
 def test_typed_text_is_undone_and_suggested_for_as_if_each_key_had_come_alone(shared_ide):
-    text, vscode = "import os\nname = 1\nos.pa", shared_ide({"a.py": ""})
+    text, vscode = "import os\nname = 1\nos.pa", shared_ide({"a.py": ""}, marks=True)
 
     def suggestions_and_undoing():
         suggestions = [mark["name"] for mark in vscode.marks("option")]

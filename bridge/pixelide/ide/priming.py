@@ -16,7 +16,7 @@ from pixelide.ide.settle import Settler
 from pixelide.models.files import Entry
 from pixelide.models.keys import chord_keysyms
 from pixelide.runtime import conda
-from pixelide.runtime.places import building, make_readable
+from pixelide.runtime.places import building, make_readable, pack_dir
 from pixelide.sandbox.backends import find_backend
 from pixelide.sandbox.base import SiteSpec
 from pixelide.sandbox.commands import run
@@ -53,9 +53,9 @@ async def _browser_version(backend: str) -> str:
 
 
 async def prime(backend: str, tell: Callable[[str], None]) -> None:
-    """Do nothing if the cache is there, and is this Chromium's."""
+    """Do nothing if the cache is there, and is this Chromium's or a pack's, which is never written to."""
     folder, name = browser_cache.folder(backend), f"{await _browser_version(backend)}.tar"
-    if (folder / name).is_file() and conda.rehearsed().is_dir():
+    if folder.parent == pack_dir() or ((folder / name).is_file() and conda.rehearsed().is_dir()):
         return
     tell(f"Rehearsing a start, to keep the browser's compiled code in {folder}")
     archive = await _rehearse(backend)
