@@ -11,7 +11,7 @@ from jedi.inference import InferenceState, flow_analysis
 from . import conditions, syntax
 from .interpreter import interpreter
 from .source import Source
-from .syntax import GRAMMAR
+from .stored_trees import GRAMMAR
 from .workspace import Workspace
 
 flow_analysis._check_if = conditions.check

@@ -21,7 +21,8 @@ def parse(text: str, path: Path | None) -> Node:
     """Only what changed since the last call is parsed again, in place."""
     known = parso.cache.parser_cache.setdefault(GRAMMAR._hashed, {})
     if path and path not in known and (stored := stored_trees.load(text)):
-        known[path] = parso.cache._NodeCacheItem(stored, split_lines(text, keepends=True))
+        lines = split_lines(text, keepends=True)
+        known[path] = parso.cache._NodeCacheItem(stored, lines)  # type: ignore[no-untyped-call]
     return GRAMMAR.parse(text, path=path, diff_cache=bool(path))
 
 
