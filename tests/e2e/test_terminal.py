@@ -47,6 +47,13 @@ def test_a_slow_command_is_named_and_wait_ends_with_it(shared_ide):
         assert "opened" in vscode.do(act("wait", seconds=60))["terminal"]
         assert time.monotonic() - began < 60
         assert vscode.obs["running"] == ()
+    polling = "python -c 'import select\nwhile 1: select.select([0], [], [], 0.1)'"
+    vscode.do(typed(f"{polling}\n"))
+    (running,) = vscode.obs["running"]
+    assert "select" in running
+    assert "\n" not in running
+    vscode.do(key("ctrl+c"))
+    assert vscode.obs["running"] == ()
 
 
 def test_endless_output_does_not_keep_a_step_from_settling_and_flows_on_after_it(shared_ide):

@@ -10,7 +10,7 @@ import time
 from pixelide.ide.ide import Ide
 from pixelide.ide.settle import View
 from pixelide.models.actions import Key, KeyUp, MouseUp, TypeText
-from pixelide.models.messages import AwaitRest, GetFocus, TypingIsLiteral
+from pixelide.models.messages import AwaitRest, GetFocus, ReleaseTerminals, TypingIsLiteral
 from pixelide.recorder.strokes import Stroke
 
 _LIST_KEYS = {"Tab", "shift+Tab", "Enter", "Escape", "Up", "Down", "PageUp", "PageDown"}
@@ -65,6 +65,11 @@ class Pacer:
         ide = self._ide
         if time.monotonic() - self._gave_up_at < _RESPITE_SECONDS:
             return
-        resting = AwaitRest(seconds=_PATIENCE_SECONDS)
-        if not await ide.delivered() or _ENDLESS.intersection((await ide.probe(resting)).busy):
+        if not await ide.delivered():
+            self._gave_up_at = time.monotonic()
+            return
+        rest = await ide.probe(AwaitRest(seconds=_PATIENCE_SECONDS))
+        if rest.running:  # Their output is being kept back, for a frame that nobody takes here.
+            await ide.probe(ReleaseTerminals())
+        if _ENDLESS.intersection(rest.busy):
             self._gave_up_at = time.monotonic()

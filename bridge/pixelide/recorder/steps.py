@@ -96,8 +96,10 @@ class Steps:
     def _store(self, moment: Moment) -> Seen:
         view = moment.glance.view
         marks = tuple(Mark(id=number, **vars(element)) for number, element in enumerate(view.elements, 1))
+        # A background job's arguments are as the shell expanded them, perhaps from a password.
+        running = tuple(f"{each.split()[0]} &" if each.endswith(" &") else each for each in view.running)
         seen = Observation(
-            instruction="", screenshot=view.frame, show_screenshot=True, running=view.running, marks=marks
+            instruction="", screenshot=view.frame, show_screenshot=True, running=running, marks=marks
         )
         settled = not (view.waiting_for or moment.missed)
         return self._recording.store(

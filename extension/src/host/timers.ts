@@ -35,8 +35,11 @@ export class ShortTimers implements vscode.Disposable {
       };
       const timer = native.setTimeout(run, delay);
       const runNow = () => {
+        // It may have been cancelled in a way that is not followed.
+        const isCancelled = (timer as { _destroyed?: boolean })._destroyed;
         native.clearTimeout(timer);
-        run();
+        if (isCancelled) clear(timer);
+        else run();
       };
       timers.set(timer, { due: performance.now() + delay, origin: callerOf(followed), runNow });
       begin(timer);

@@ -107,7 +107,9 @@ function runningCommands(): string[] {
   return running.slice(0, MAX_COMMANDS).map(({ terminal, group, command }) => {
     const shell = terminals().find(({ persistentProcessId }) => persistentProcessId === terminal);
     const typed = shell?.capabilities.get(COMMAND_DETECTION)?.executingCommand;
-    return shortened(group === null ? typed || command : `${command} &`, MAX_COMMAND_LENGTH);
+    const [text, end] = group === null ? [typed || command, ""] : [command, " &"];
+    // On one line, since each is a line of a prompt.
+    return shortened(text.replace(/[\s\p{Cc}]+/gu, " "), MAX_COMMAND_LENGTH - end.length) + end;
   });
 }
 

@@ -36,13 +36,21 @@ export function waitOf(thread: string): Wait {
   if (!call) return "other";
   if (call === "sleep") return "time";
   try {
-    const [descriptors, limit] = watchedBy(thread, call, rest.map(BigInt));
+    const values = rest.map(BigInt);
+    const [descriptors, limit] = watchedBy(thread, call, values);
     if (!descriptors.some((descriptor) => isTerminal(thread, descriptor))) return "other";
-    if (limit < 0 || limit === REPL_POLL_MS || limit > LONGEST_LIMIT_MS) return "input";
+    if (limit < 0 || limit > LONGEST_LIMIT_MS) return "input";
+    if (limit === REPL_POLL_MS && isPythonsPrompt(thread, call, values)) return "input";
     return limit < REPL_POLL_MS ? "time" : "input or time";
   } catch {
     return "other"; // It has moved on.
   }
+}
+
+/** Its readline selects for reading alone, unlike `select.select`. Its newer prompt polls, and runs no script. */
+function isPythonsPrompt(thread: string, call: Call, [, , writing, failing]: bigint[]): boolean {
+  if (call === "select") return !writing && !failing;
+  return /^[^\0]*python[\d.]*\0(-[^cm\0]+\0)*$/.test(readProc(`${thread}/cmdline`));
 }
 
 /** The descriptors that a call waits to read, and its time limit in milliseconds, or -1. */
