@@ -51,8 +51,26 @@ def until(condition, seconds=30):
     return result
 
 
+class _Fleeting(psutil.Process):
+    """One that has ended since it was listed has no name and no arguments."""
+
+    def name(self):
+        with suppress(psutil.NoSuchProcess):
+            return super().name()
+        return ""
+
+    def cmdline(self):
+        with suppress(psutil.NoSuchProcess):
+            return super().cmdline()
+        return []
+
+
 def descendants(pid=None):
-    return set(psutil.Process(pid).children(recursive=True))
+    found = set()
+    for child in psutil.Process(pid).children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            found.add(_Fleeting(child.pid))
+    return found
 
 
 def alive(processes):
