@@ -1,7 +1,7 @@
 import pytest
 
 from pixelide.ide.settings import LITERAL_TYPING
-from tests.support import key, typed
+from tests.support import act, key, typed
 
 C4_TEXT = 'if a:\n    b("<p>")\n\tc[0]\n'
 
@@ -78,7 +78,7 @@ def test_a_typed_tab_replaces_the_selection(shared_ide):
     assert vscode.do(key("ctrl+a"), typed("a:\n\tb\n"))["text"] == "a:\n    b\n"
 
 
-def test_typed_text_is_undone_and_suggested_for_as_if_each_key_had_come_alone(shared_ide):
+def test_typed_text_is_undone_and_suggested_for_as_when_no_keys_are_gathered(shared_ide):
     text, vscode = "import os\nname = 1\nos.pa", shared_ide({"a.py": ""}, marks=True)
 
     def suggestions_and_undoing():
@@ -90,8 +90,9 @@ def test_typed_text_is_undone_and_suggested_for_as_if_each_key_had_come_alone(sh
 
     vscode.do(typed(text))
     together = suggestions_and_undoing()
-    for char in text:
-        vscode.do(typed(char))
+    vscode.run(vscode.episode.ide.keyboard.type(text))
+    vscode.run(vscode.episode.ide.delivered())
+    vscode.do(act("screenshot"))
     assert together == suggestions_and_undoing()
     assert together[0][0].startswith("pa")
     assert together[1][0] == text
