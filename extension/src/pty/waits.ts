@@ -36,20 +36,19 @@ export function waitOf(thread: string): Wait {
   if (!call) return "other";
   if (call === "sleep") return "time";
   try {
-    const values = rest.map(BigInt);
-    const [descriptors, limit] = watchedBy(thread, call, values);
+    const [descriptors, limit] = watchedBy(thread, call, rest.map(BigInt));
     if (!descriptors.some((descriptor) => isTerminal(thread, descriptor))) return "other";
     if (limit < 0 || limit > LONGEST_LIMIT_MS) return "input";
-    if (limit === REPL_POLL_MS && isPythonsPrompt(thread, call, values)) return "input";
+    if (limit === REPL_POLL_MS && isPythonsPrompt(thread, call)) return "input";
     return limit < REPL_POLL_MS ? "time" : "input or time";
   } catch {
     return "other"; // It has moved on.
   }
 }
 
-/** Its readline selects for reading alone, unlike `select.select`. Its newer prompt polls, and runs no script. */
-function isPythonsPrompt(thread: string, call: Call, [, , writing, failing]: bigint[]): boolean {
-  if (call === "select") return !writing && !failing;
+/** A script's prompt, as pdb's, selects through readline. The newer prompt polls, and runs no script. */
+function isPythonsPrompt(thread: string, call: Call): boolean {
+  if (call === "select" && readProc(`${thread}/maps`).includes("/readline.cpython")) return true;
   return /^[^\0]*python[\d.]*\0(-[^cm\0]+\0)*$/.test(readProc(`${thread}/cmdline`));
 }
 
