@@ -71,7 +71,28 @@ def test_what_a_terminal_would_obey_is_made_visible():
         "import gymnasium, pixelide",
         "import pixelide, sys, importlib.util as u; u.find_spec('gymnasium'); "
         "assert 'gymnasium' not in sys.modules; import gymnasium.vector",
+        "import pixelide, sys; sys.meta_path.reverse(); import gymnasium; pixelide.Env",
     ],
 )
 def test_gymnasium_knows_the_environment_whichever_is_imported_first(imports):
     assert python(f"{imports}; print(gymnasium.spec('pixelide/Task-v0').name)") == "Task\n"
+
+
+OVERTAKEN_IMPORT = """
+import sys
+from importlib.machinery import PathFinder
+
+import pixelide
+
+class Slow:
+    def find_spec(self, name, *_):
+        if name == "this":
+            import gymnasium  # As another thread may, just now.
+
+sys.meta_path.insert(sys.meta_path.index(PathFinder), Slow())
+import this
+"""
+
+
+def test_loading_gymnasium_leaves_an_import_that_is_under_way_its_finders():
+    assert "Zen" in python(OVERTAKEN_IMPORT)

@@ -9,6 +9,7 @@ import pixelide
 from pixelide.models.results import Info, Observation
 from pixelide.models.state import EditorState
 from pixelide.traces.format import Header, Step
+from pixelide.traces.frames import FrameWriter
 from pixelide.traces.writer import TraceWriter
 
 FRAME = np.random.default_rng(0).integers(0, 256, (48, 64, 3), dtype=np.uint8)
@@ -40,6 +41,14 @@ def test_a_trace_keeps_frames_losslessly_and_actions_that_it_does_not_know(folde
     assert [step.actions for step in trace.steps()] == [[ACTION], [ACTION]]
     assert np.array_equal(trace.frame(trace.episode.first), FRAME)
     assert [path.suffix for path in (folder / "frames").iterdir()] == [".png"]
+
+
+def test_a_frames_name_depends_on_its_pixels_and_shape_and_not_on_its_encoding(tmp_path, monkeypatch):
+    name = FrameWriter(tmp_path / "a").save(FRAME)
+    monkeypatch.setattr("pixelide.traces.frames.unfiltered_png", lambda _: b"other bytes")
+    other = FrameWriter(tmp_path / "b")
+    assert other.save(np.asfortranarray(FRAME)) == name
+    assert len({name, other.save(FRAME.reshape(64, 48, 3)), other.save(FRAME[::-1])}) == 3
 
 
 def test_a_frame_that_an_earlier_release_left_raw_opens_and_a_damaged_one_is_an_error(folder):

@@ -11,7 +11,7 @@ from typing import Any, Protocol, Self, TypeVar
 import gymnasium
 from pydantic import JsonValue
 
-from pixelide.env import background, spaces
+from pixelide.env import background, registration, spaces
 from pixelide.env.briefed import Briefed
 from pixelide.env.core import AsyncEnv, Core
 from pixelide.env.pool import Pool
@@ -28,6 +28,8 @@ from pixelide.tasks.task import UNSEEN_SEEDS
 
 Result = TypeVar("Result")
 Values = dict[str, Any]
+
+registration.register()  # Another tool's import hook may have loaded Gymnasium unseen.
 
 
 class FullCore(Core, Briefed, Protocol):
@@ -79,7 +81,7 @@ class Env(gymnasium.Env[Values, Turn]):
     ) -> None:
         arguments = {name: value for name, value in locals().items() if name != "self"}
         core = AsyncEnv(**{name: value for name, value in arguments.items() if name != "render_mode"})
-        self.spec = replace(gymnasium.spec("pixelide/Task-v0"), kwargs=arguments | {"pool": None})
+        self.spec = replace(gymnasium.spec(registration.ENV_ID), kwargs=arguments | {"pool": None})
         self.render_mode = render_mode
         self._has_generator = bool(core.task.spec.generator)
         self._adopt(core)

@@ -8,18 +8,23 @@ if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
     from types import ModuleType
 
+ENV_ID = "pixelide/Task-v0"
 _GYMNASIUM = "gymnasium"
 
 
 def _register() -> None:
     import gymnasium
 
-    # Frames and files repeat, but a trace's path and the order of the IDE's events need not.
-    gymnasium.register("pixelide/Task-v0", entry_point="pixelide.env.gym:Env", nondeterministic=True)
+    if ENV_ID not in gymnasium.registry:
+        # Frames and files repeat, but a trace's path and the order of the IDE's events need not.
+        gymnasium.register(ENV_ID, entry_point="pixelide.env.gym:Env", nondeterministic=True)
 
 
 class _Watcher:
-    """Lets the other finders find Gymnasium, and registers once their loader has run it."""
+    """Lets the other finders find Gymnasium, and registers once their loader has run it.
+
+    It stays among them: taking it out would make an import in another thread skip a finder.
+    """
 
     def find_spec(
         self, name: str, path: "Sequence[str] | None" = None, target: "ModuleType | None" = None
@@ -35,8 +40,7 @@ class _Watcher:
 
             def run_and_register(module: "ModuleType") -> None:
                 run(module)
-                if module.__name__ == _GYMNASIUM and self in sys.meta_path:  # A loader may serve many.
-                    sys.meta_path.remove(self)
+                if module.__name__ == _GYMNASIUM:  # A loader may serve many.
                     _register()
 
             spec.loader.exec_module = run_and_register  # type: ignore[method-assign]

@@ -1,10 +1,10 @@
 """Frames on disk: lossless, and stored once each."""
 
-from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from xxhash import xxh3_128
 
 from pixelide.models.png import Pixels, from_png, unfiltered_png
 from pixelide.runtime.places import write_whole
@@ -21,11 +21,10 @@ class FrameWriter:
         folder.mkdir()
 
     def save(self, pixels: Pixels) -> str:
-        # Encoding takes less time than hashing or writing the pixels would, so nothing is left for later.
-        png = unfiltered_png(pixels)
-        name = sha256(png).hexdigest()[:32]
+        # Named by its pixels, since ISA-L now and then compresses the same ones to other bytes.
+        name = xxh3_128(np.ascontiguousarray(pixels).data, seed=pixels.shape[1]).hexdigest()
         if name not in self._saved:
-            write_whole(frame_file(self._folder, name), png)
+            write_whole(frame_file(self._folder, name), unfiltered_png(pixels))
             self._saved.add(name)
         return name
 
