@@ -11,6 +11,8 @@ from pixelide.tools.context import StepContext, perform
 
 # How many presses may be on their way to the page at once.
 _BURST = 100
+# An editor gathers them, and draws once for each burst.
+_GATHERED_BURST = 500
 # Outside editors and terminals, these act on what the IDE has worked out from the text before them:
 # Enter takes a picker's top result, a slash makes a file dialog list a folder, and a colon
 # ends Quick Open's search for a file.
@@ -52,16 +54,18 @@ async def _type(action: TypeText, step: StepContext) -> None:
             place = await ide.probe(GetFocus())
             area = place.area
             literal = area == "terminal" or (area == "editor" and await ide.host(TypingIsLiteral()))
-            burst = _next_burst(text[typed : typed + _BURST], area, literal=literal)
+            gathers = literal and area == "editor"
+            most = _GATHERED_BURST if gathers else _BURST
+            burst = _next_burst(text[typed : typed + most], area, literal=literal)
             # Enter and Tab work a list or a button as keys do, so only the rest has a place to miss.
             if burst.strip("\n\r\t") and place not in places:
                 places.append(place)
                 step.targets[-1] = Typed(typed_into=places)
             typed += len(burst)
-            if literal and area == "editor":
+            if gathers:
                 # What the earlier lines would have opened, the line break after them closes.
                 await ide.probe(GatherTyping(all="\n" in text[typed - 1 :]))
-            await _send(step, burst, literal_tab=literal and area == "editor" and "\t" in burst)
+            await _send(step, burst, literal_tab=gathers and "\t" in burst)
             if typed < len(text) and not literal:
                 await step.settler.settle()
 
