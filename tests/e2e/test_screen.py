@@ -151,6 +151,7 @@ def test_a_step_includes_the_hovers_highlights_and_results_that_come_after_a_del
         ["xdotool mousemove 440 101 click 1"],
         ["xdotool click --repeat 3 5"],
         [key("ctrl+shift+f"), typed("print")],
+        ["xdotool mousemove 246 52 click 1"],  # Clear Search Results, which is drawn anew under the pointer.
         palette("Toggle Minimap"),
         [key("ctrl+equal")],
     ]

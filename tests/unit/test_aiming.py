@@ -39,7 +39,9 @@ async def chosen(first=PLAIN, then=LIT, point=TAB.point, *, inputs=0, still_for=
 
 async def test_a_background_job_is_recorded_without_its_arguments():
     view = replace(PLAIN, running=("make test", "curl -u me:secret &"))
-    watcher = Watcher(Mock(settler=Mock(glance=AsyncMock(return_value=view)), ide=Mock(take_restarts=bool)), 1)
+    watcher = Watcher(
+        Mock(settler=Mock(glance=AsyncMock(return_value=view)), ide=Mock(take_restarts=bool)), 1
+    )
     await watcher.look([])
     Steps(recording := Mock(), 20, datetime.now(UTC), 0)._store(watcher.moment())
     assert recording.store.call_args.args[0].running == ("make test", "curl &")

@@ -3,6 +3,7 @@
  * running those timers in order, as soon as nothing else is under way, gives the screen that waiting would.
  */
 import type { Realm } from "./native";
+import { work } from "./work";
 
 /** Timers due within this long belong to the present step. */
 const HORIZON_MS = 1700;
@@ -83,6 +84,8 @@ function family(realm: Realm, cancelNative: (id: number) => void) {
     const timer = { realm, delay, due, order: due + skipped, runNow: () => run(earlyArgument()) };
     byId.set(id, timer);
     timers.add(timer);
+    // Events come with a frame too, as when a new element lies under the pointer, and may only start a timer.
+    if (realm.event && delay < HORIZON_MS) work.touch();
     return id;
   }
   return { add, cancel };

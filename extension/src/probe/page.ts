@@ -57,6 +57,7 @@ export async function look(call: Look): Promise<Page> {
   beacon.style.cssText = `position: fixed; left: 0; top: 0; width: ${side}; height: ${side}; z-index: 2147483647;
     pointer-events: none; will-change: transform; background: rgb(${call.beacon} ${call.beacon} ${call.beacon})`;
   if (!beacon.isConnected) document.documentElement.append(beacon);
+  beacon.getBoundingClientRect(); // With the layout known, the coming frame finds what the pointer is now over.
   return { elements: call.elements ? await findControls() : [], focus: focus(), terminal: terminalText() };
 }
 
