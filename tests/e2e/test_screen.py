@@ -145,6 +145,26 @@ def assert_frames_stay(vscode, turns):
         assert np.array_equal(vscode.screen(), vscode.obs["screenshot"]), turn
 
 
+BESIDE_A_LOOP = """
+window.loops = true;
+(function loop() { if (loops) setTimeout(loop, 500); })();
+(async () => {
+  for (const delay of [1600, 1600, 1600, 1600, 1600, 500]) {
+    await fetch("data:,");
+    await new Promise((resolve) => setTimeout(resolve, delay));
+  }
+  window.loops = false;
+})();
+"""
+
+
+def test_a_timer_that_rearms_for_ever_leaves_the_others_their_time(shared_ide):
+    vscode = shared_ide()
+    vscode.evaluate(BESIDE_A_LOOP)
+    vscode.do("xdotool key Right")
+    assert vscode.evaluate("loops") is False
+
+
 def test_a_step_includes_the_hovers_highlights_and_results_that_come_after_a_delay(ide):
     turns = [
         ["xdotool mousemove 24 107"],

@@ -2,14 +2,14 @@
  * The page's timers, made able to run early. VS Code debounces most of what it draws by 20 to 1,000 ms;
  * running those timers in order, as soon as nothing else is under way, gives the screen that waiting would.
  */
-import type { Realm } from "./native";
+import { firstTask, type Realm } from "./native";
 import { work } from "./work";
 
 /** Timers due within this long belong to the present step. */
 const HORIZON_MS = 1700;
-/** A step skips no more time than this for timers of one delay, so those that re-arm for ever come to an end. */
+/** A step skips no more time than this for a chain of timers, so one that re-arms for ever comes to an end. */
 const BUDGET_MS = 6000;
-/** Nor than this in all, since a delay may differ each time. */
+/** Nor than this in all, since a chain that passes through a call cannot be followed. */
 const TOTAL_BUDGET_MS = 60_000;
 /** Timers this short are waited for even when the budget is spent. */
 const SHORT_MS = 50;
@@ -23,13 +23,16 @@ interface Timer {
   due: number;
   /** When it is due, counting the time skipped so far. */
   order: number;
+  /** The delays of the timers that ran early and led to this one. */
+  chain: number;
   runNow: () => void;
 }
 
 const timers = new Set<Timer>();
 let skipped = 0;
 let skippedBeforeStep = 0;
-const skippedByDelay = new Map<number, number>();
+/** The chain of the timer that is running early. */
+let chain = 0;
 
 export function instrumentClock(realm: Realm): void {
   const { setTimeout, clearTimeout, requestAnimationFrame, cancelAnimationFrame } = realm;
@@ -81,7 +84,7 @@ function family(realm: Realm, cancelNative: (id: number) => void) {
     };
     const id = schedule(run);
     const due = performance.now() + delay;
-    const timer = { realm, delay, due, order: due + skipped, runNow: () => run(earlyArgument()) };
+    const timer = { realm, delay, due, order: due + skipped, chain, runNow: () => run(earlyArgument()) };
     byId.set(id, timer);
     timers.add(timer);
     // Events come with a frame too, as when a new element lies under the pointer, and may only start a timer.
@@ -98,11 +101,11 @@ function idleDeadline(): IdleDeadline {
 
 export function renewBudget(): void {
   skippedBeforeStep = skipped;
-  skippedByDelay.clear();
+  for (const timer of timers) timer.chain = 0;
 }
 
-function isSpent({ delay }: Timer): boolean {
-  return (skippedByDelay.get(delay) ?? 0) >= BUDGET_MS || skipped - skippedBeforeStep >= TOTAL_BUDGET_MS;
+function isSpent(timer: Timer): boolean {
+  return timer.chain >= BUDGET_MS || skipped - skippedBeforeStep >= TOTAL_BUDGET_MS;
 }
 
 /** Run the next timer of this step early, if there is one and the budget allows. */
@@ -120,7 +123,9 @@ export function skipAhead({ besideWork }: { besideWork: boolean }): "ran" | "wai
   if (besideWork && next.delay >= PATIENT_MS) return "wait";
   const jump = Math.max(0, next.order - now - skipped);
   skipped += jump;
-  skippedByDelay.set(next.delay, (skippedByDelay.get(next.delay) ?? 0) + jump);
+  chain = next.chain + next.delay;
+  // Not at once, since a loop may await its timer.
+  void firstTask().then(() => (chain = 0));
   try {
     next.runNow();
   } catch (error) {

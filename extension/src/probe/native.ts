@@ -13,11 +13,16 @@ export function nextTask(): Promise<void> {
   return scheduler.postTask(() => undefined);
 }
 
+/** After the running code and its promises, ahead of the tasks that are queued. */
+export function firstTask(): Promise<void> {
+  return scheduler.postTask(() => undefined, { priority: "user-blocking" });
+}
+
 export function nextFrame(): Promise<void> {
   return new Promise((resolve) => nativeRequestFrame(resolve)).then(nextTask);
 }
 
-declare const scheduler: { postTask(task: () => void): Promise<void> };
+declare const scheduler: { postTask(task: () => void, options?: { priority: string }): Promise<void> };
 
 /** Lets a waiter sleep until something happens. */
 export class Signal {
