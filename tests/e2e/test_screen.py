@@ -150,7 +150,7 @@ window.loops = true;
 (function loop() { if (loops) setTimeout(loop, 500); })();
 (async () => {
   for (const delay of [1600, 1600, 1600, 1600, 1600, 500]) {
-    await crypto.subtle.digest("SHA-1", new Uint8Array(1));
+    await fetch("/version");
     await new Promise((resolve) => setTimeout(resolve, delay));
   }
   window.loops = false;
